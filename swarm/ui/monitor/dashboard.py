@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
 from textual.screen import Screen
-from textual.widgets import Footer, TabbedContent, TabPane
+from textual.widgets import TabbedContent, TabPane
 
 from swarm.core.events import Command
 from swarm.ui.monitor.candidates import Candidates
@@ -16,6 +16,7 @@ from swarm.ui.monitor.files import Files
 from swarm.ui.monitor.handoffs import Handoffs
 from swarm.ui.monitor.header import Header
 from swarm.ui.monitor.help import Help
+from swarm.ui.monitor.keys import Keys
 from swarm.ui.monitor.log import Log
 from swarm.ui.monitor.pager import Panel
 from swarm.ui.monitor.reply import Reply
@@ -53,7 +54,7 @@ class Dashboard(Screen[None]):
         super().__init__()
         self._state = state
         self._pausing = False  # asked for, and the request that is under way has yet to end
-        self._header, self._side = Header(), [Tasks(), Counters(), Candidates()]
+        self._header, self._keys, self._side = Header(), Keys(), [Tasks(), Counters(), Candidates()]
         panes: list[Panel | Files] = [Reply(), Files(state.project.workspace.history), Handoffs(), Log(), Report()]
         self._panes = {f"tab-{number}": pane for number, pane in enumerate(panes, 1)}
         self._tabs = TabbedContent(initial="tab-1" if state.running else "tab-5")
@@ -65,7 +66,7 @@ class Dashboard(Screen[None]):
             with self._tabs:
                 for number, (name, pane) in enumerate(self._panes.items(), 1):
                     yield TabPane(f"{number} {type(pane).__name__}", pane, id=name)
-        yield Footer(show_command_palette=False)
+        yield self._keys
 
     def on_mount(self) -> None:
         self.show(self._state)
@@ -74,9 +75,8 @@ class Dashboard(Screen[None]):
         was_running, self._state = self._state.running, state
         self._pausing &= state.running and not state.paused
         if state.running != was_running:
-            self.refresh_bindings()
             self.action_tab(1 if state.running else 5)
-        for panel in [self._header, *self._side, self._panes.get(self._tabs.active)]:
+        for panel in [self._header, self._keys, *self._side, self._panes.get(self._tabs.active)]:
             if panel is not None:
                 panel.show(state)
 

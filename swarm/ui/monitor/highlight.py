@@ -1,6 +1,8 @@
 """Syntax colours for text that grows, at a cost that follows the growth and not the whole."""
 
-from pygments.lexers import get_lexer_for_filename
+from pathlib import PurePosixPath
+
+from pygments.lexers import get_lexer_by_name
 from pygments.lexers.special import TextLexer
 from pygments.token import Token, _TokenType
 from pygments.util import ClassNotFound
@@ -31,7 +33,8 @@ class Highlighter:
     def __init__(self, path: str) -> None:
         self.path = path
         try:
-            self._lexer = get_lexer_for_filename(path)
+            # Asking by file name would compile the name patterns of every language.
+            self._lexer = get_lexer_by_name(PurePosixPath(path).name.rpartition(".")[2].lower())
         except ClassNotFound:
             self._lexer = TextLexer()
         self._settled_text = ""  # ends at a line break outside any string or comment

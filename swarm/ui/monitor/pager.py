@@ -54,8 +54,8 @@ class Pager(ScrollView, can_focus=True):
             key = (width, paragraph.plain, *paragraph.spans) if isinstance(paragraph, Content) else (width, paragraph)
             self._laid_out[key] = known.get(key) or self._lay_out(paragraph, width)
             self._strips += self._laid_out[key]
-        if len(before) != len(self._strips):
-            self._set_length(len(self._strips))
+        if (length := self.room_for(len(self._strips))) != self.virtual_size.height:
+            self._set_length(length)
         if following:
             self.scroll_to(y=self.max_scroll_y, animate=False, force=True, immediate=True)
         self._end = self.max_scroll_y
@@ -63,6 +63,9 @@ class Pager(ScrollView, can_focus=True):
         pairs = enumerate(zip_longest(before[view], self._strips[view]), view.start)
         if changed := [number for number, (old, new) in pairs if old is not new]:
             self.refresh_lines(changed[0], changed[-1] - changed[0] + 1)
+
+    def room_for(self, lines: int) -> int:
+        return lines
 
     def _set_length(self, lines: int) -> None:
         """Setting `virtual_size` lays out the whole screen again, which a growing reply must not do at every line."""

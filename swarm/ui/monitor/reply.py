@@ -16,6 +16,11 @@ class Reply(Panel):
     follows_end = True
     _highlighter: Highlighter | None = None
 
+    def room_for(self, lines: int) -> int:
+        """A scroll repaints every line, so a reply that fills the panel moves up a third of it at a time."""
+        height = self.size.height
+        return max(lines, height) + min(height - lines, 0) % max(height // 3, 1)
+
     def source(self, state: State) -> object:
         return state.reply
 
