@@ -16,7 +16,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("contender", choices=CONTENDERS)
     add_run_options(parser)
     parser.add_argument("--goals", default="core", metavar="SET", help=f"{', '.join(SETS)}, or a file (default: core)")
-    parser.add_argument("--tokens", type=int, default=2000, help="what `sample` may write a goal (default: 2000)")
+    parser.add_argument("--tokens", type=int, default=0, help="what `sample` or `swarm` may write a goal")
     args = parser.parse_args(argv)
     goals, out = load(args.goals, args.only), out_folder(args.out)
     require_fresh(out, list(goals))

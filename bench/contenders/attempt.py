@@ -27,7 +27,7 @@ class Attempt:
     work: Path  # a folder of its own
     url: str
     seconds: float = LIMIT_S
-    tokens: int = 0  # how many the `sample` contender may write
+    tokens: int = 0  # how many it may write; 0 leaves that to the contender
 
     @property
     def seed(self) -> int:

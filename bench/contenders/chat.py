@@ -14,7 +14,7 @@ from bench.judge import run_python
 from bench.recording import Chunk, cost
 from swarm.checks.examples import read_examples
 
-REPLY_TOKENS = 900
+REPLY_TOKENS, GOAL_TOKENS = 900, 2000
 TEMPERATURE = 0.7
 EXAMPLES_S = 15
 PASSED, FAILED, UNCONFIRMED = 0, 1, 4
@@ -35,7 +35,8 @@ def sample(attempt: Attempt) -> Delivery:
     attempt.lay_out()
     names = attempt.goal.files_to_write
     examples = [example.model_dump() for example in read_examples(attempt.goal.goal)]
-    seeds, left, deadline = itertools.count(attempt.seed * 1000), attempt.tokens, time.monotonic() + attempt.seconds
+    seeds, deadline = itertools.count(attempt.seed * 1000), time.monotonic() + attempt.seconds
+    left = attempt.tokens or GOAL_TOKENS
     best: tuple[int, dict[str, str]] = (-1, {})
     while left > 0 and time.monotonic() < deadline:
         files = {}

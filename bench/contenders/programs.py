@@ -25,6 +25,8 @@ def swarm(attempt: Attempt, *options: str) -> Delivery:
     for name, text in goal.inputs.items():
         write_files(work, {name: text})
         command += ["--input", name]
+    if attempt.tokens:
+        command += ["--budget", str(attempt.tokens)]
     if goal.roles:
         command += ["--roles", ",".join(goal.roles)]
     env = {"XDG_CONFIG_HOME": str(work / "config")}

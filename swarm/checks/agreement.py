@@ -22,6 +22,10 @@ class Behaviour:
     fingerprint: str  # equal for the same code, however it is laid out
     independent: bool = True  # written without sight of another candidate or of a test
 
+    @property
+    def is_yes_or_no(self) -> bool:
+        return all(each.value in ("True", "False", "yes", "no", None) for each in self.observations)
+
 
 def choose(pool: Sequence[Behaviour]) -> int:
     """The index of the most credible candidate. A tie keeps the earlier one."""

@@ -28,6 +28,10 @@ _USED = re.compile(
 )
 _FUNCTION = re.compile(r"\b(?:function|helper|write|implement)s?\b(?! (?:the |an? |these )?methods?)", re.IGNORECASE)
 _OWNER = re.compile(r"`? (?:method )?(?:to|on|of|in) (?:the )?(?:class )?`?([A-Z]\w*)")
+_GIVEN_A_METHOD = re.compile(
+    r"(?:\b(?:[Gg]ive|[Ee]xtend|[TtIi][on]) (?:the )?(?:class )?|^\W*(?=\w+ (?:in \S+ )?(?:needs|gets|should)))"
+    r"([A-Z]\w*)\b.{0,60}\bmethod (?:called |named )?`?$"
+)
 
 
 class Named(NamedTuple):
@@ -109,6 +113,8 @@ def _holder(text: str, start: int, end: int, owner: str, classes: set[str]) -> s
     lead = text[max(0, start - 200) : start]
     if (to := _OWNER.match(text, end)) and (to[1] in classes or "method" in lead[-40:] + to[0]):
         return to[1]
+    if given := _GIVEN_A_METHOD.search(prose.before(text, start)):
+        return given[1]
     if lead.endswith("def "):
         return owner if re.match(r"\w+\(\s*(?:self|cls)\b", text[start:end]) or lead.endswith("  def ") else ""
     beside_record = re.search(rf"dataclass `?{owner}\b[^.]*\band `?$", lead)
@@ -130,6 +136,8 @@ def _is_mention(name: str, parameters: str, lead: str, is_method: bool) -> bool:
         return True
     if re.search(r"\b(?:function|method|class|called|named|[Ww]rite|[Ii]mplement|export(?:s|ing)) `?$", lead):
         return False
+    if name in ("len", "str", "repr", "iter", "bool", "hash"):  # what Python does with the object
+        return True
     is_plural = parameters in ("s", "es") and name.isalpha() and not lead.endswith("`") and _is_noun_place(lead)
     return is_plural or bool(_USED.search(lead)) or (hasattr(builtins, name) and not is_method)
 

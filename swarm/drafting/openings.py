@@ -25,6 +25,7 @@ _SCRIPT_OPENINGS: dict[Style, str] = {
     "reasoned": "import sys\n\n#",
     "documented": "import sys\n\ndef main():",
 }
+_FRAMEWORK_OPENINGS = {"pygame": "import pygame", "textual": "from textual.app import App"}
 _DEMO_START = re.compile(r"print\(|assert |if __name__|#+ *(?:[Ee]xample|[Tt]est|[Uu]sage)")
 
 
@@ -41,6 +42,8 @@ def opening(unit: Unit, original: str, goal: Goal, surface: Surface, style: Styl
         return ""
     if surface.plan.kind == "command" and unit == Unit(surface.plan.entry) and not surface.plan.by_model:
         return "" if original else _SCRIPT_OPENINGS[style]
+    if surface.plan.kind == "interactive" and unit == Unit(surface.plan.entry) and not original:
+        return _FRAMEWORK_OPENINGS[surface.framework]
     if style == "importing" and not original and unit.symbol not in goal.stubs:
         return "import"
     if not unit.symbol:

@@ -36,6 +36,10 @@ class Ask:
     schema: dict[str, Any] | None = None
 
 
+class Rambled(ValueError):
+    """A reply went round in circles."""
+
+
 class _Cramped(Data):
     """The user has been told that prompts are cut to fit this window."""
 
@@ -75,11 +79,20 @@ class Writer:
         return reply
 
     async def ask_for(
-        self, kind: type[M], unit: str, sections: Sequence[Section], max_tokens: int, attempt: int = 0
+        self,
+        kind: type[M],
+        unit: str,
+        sections: Sequence[Section],
+        max_tokens: int,
+        attempt: int = 0,
+        rambles: Cut | None = None,
     ) -> M:
         """Raises ValueError, with the reason, where the reply is not a `kind`."""
         temperature = 0.7 if attempt else 0.0
-        reply = await self.ask(Ask(unit, attempt, sections, max_tokens, temperature, schema=kind.model_json_schema()))
+        ask = Ask(unit, attempt, sections, max_tokens, temperature, schema=kind.model_json_schema())
+        reply = await self.ask(ask, rambles)
+        if reply.finish == "loop" or (rambles and rambles(reply.text)):
+            raise Rambled("It repeats itself")
         return kind.model_validate(parse_json(reply.text))
 
     async def _send(self, ask: Ask, cut: Cut | None) -> Reply:

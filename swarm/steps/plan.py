@@ -6,15 +6,16 @@ import sys
 from contextlib import suppress
 
 from swarm.checks import packages, pycode
-from swarm.core.events import Planned
+from swarm.core.events import Notice, Planned
 from swarm.core.text import counted, shorten
 from swarm.drafting import codemap
 from swarm.drafting.briefing import listed
 from swarm.drafting.prompt import Need, Section
+from swarm.drafting.writer import Rambled
 from swarm.project import tree
 from swarm.project.records import Notes, Plan, PlannedFile
 from swarm.steps import reading
-from swarm.steps.proposal import FORMAT, GAME_ADVICE, Proposal, read_signatures
+from swarm.steps.proposal import FORMAT, GAME_ADVICE, OUTLINE, Outline, Proposal, rambles, read_signatures
 from swarm.steps.work import Work
 
 TRIES = 2
@@ -59,27 +60,38 @@ async def propose(work: Work, request: str = "") -> Plan | None:
     role = run.role_for("plan")
     existing = [path for path in reading.source_files(run, sources) if role.may_read(path)]
     ranked = codemap.rank_files(run.order.goal, sources, existing)
-    what, which = ("change", "new or changed") if existing else ("project", "source")
+    words = {"what": "change", "which": "new or changed"} if existing else {"what": "project", "which": "source"}
+    background = [*work.briefing.task(), *work.briefing.history(), *codemap.map_sections(sources, ranked)]
     complaint = ""
     for attempt in range(TRIES):
         sections = [
-            *work.briefing.task(),
-            *work.briefing.history(),
-            *codemap.map_sections(sources, ranked),
+            *background,
             Section(run.guidance, Need.USEFUL),
             Section(GAME_ADVICE * ("pygame" in reading.named_frameworks(run.order.goal)), Need.USEFUL),
-            Section(FORMAT.format(what=what, which=which)),
+            Section(FORMAT.format(**words)),
             Section(request, Need.IMPORTANT),
             Section(complaint, Need.IMPORTANT),
         ]
         try:
-            proposal = await work.writer(role).ask_for(Proposal, "plan", sections, 4096, attempt)
+            proposal = await work.writer(role).ask_for(Proposal, "plan", sections, 4096, attempt, rambles)
             plan = _validated(proposal, work)
             if len(plan.files) == 1 and not (existing or attempt) and reading.wants_several_files(run.goal):
                 raise ValueError("It has one file, and the user asks for several")
             return plan
+        except Rambled:
+            run.store.record(Notice(text="The model's plan repeats itself, so only the goal's own requirements count."))
+            needs_files = not request and (existing or reading.wants_several_files(run.goal))
+            return await _outline(work, [*background, Section(OUTLINE.format(**words))]) if needs_files else None
         except ValueError as error:
             complaint = f"Your last plan could not be used: {shorten(str(error), 300)}"
+    return None
+
+
+async def _outline(work: Work, sections: list[Section]) -> Plan | None:
+    for attempt in range(TRIES):
+        with suppress(ValueError):
+            outline = await work.writer(work.run.role_for("plan")).ask_for(Outline, "files", sections, 512, attempt)
+            return _validated(outline.as_proposal(reading.kind_of(work.run.goal)), work)
     return None
 
 
@@ -97,12 +109,13 @@ def _validated(proposal: Proposal, work: Work) -> Plan:
         raise ValueError(f"It has no {suffix} file")
 
     plain = reading.plain_plan(run, sources, reading.named_files(run.goal) or [files[code[-1]]])
-    entry = _clean(proposal.entry.removeprefix("python "), existing)
+    entry = _clean(proposal.entry.removeprefix("python "), work, existing)
     entry = plain.entry if existing or reading.named_files(run.goal) or entry not in code else entry
     planned = {pycode.symbol_of(each) for file in files.values() for each in file.signatures}
     if entry in files and (unplaced := [each for each in run.goal.signatures if pycode.symbol_of(each) not in planned]):
         files[entry] = files[entry].model_copy(update={"signatures": [*files[entry].signatures, *unplaced]})
-    kind = plain.kind if existing or run.goal.examples or plain.packages else proposal.kind
+    is_kind_given = existing or run.goal.examples or plain.packages or reading.speaks_of_a_command(run.goal)
+    kind = plain.kind if is_kind_given else proposal.kind
     if kind == "interactive" and not reading.named_frameworks(" ".join(map(str.title, [*plain.packages, *wanted]))):
         kind = "command"
     if kind != "service":  # a weak model lists every package that it knows
@@ -125,7 +138,7 @@ def _validated(proposal: Proposal, work: Work) -> Plan:
 
 def _files(proposal: Proposal, work: Work, existing: list[str]) -> dict[str, PlannedFile]:
     """Those that the coder writes, with the files and signatures that the goal names."""
-    paths = [_clean(file.path, existing) for file in proposal.files]
+    paths = [_clean(file.path, work, existing) for file in proposal.files]
     by_module = {pycode.module_name(path): path for path in paths if tree.is_safe(path)}
     files: dict[str, PlannedFile] = {}
     for path, file in zip(paths, proposal.files, strict=True):
@@ -134,7 +147,7 @@ def _files(proposal: Proposal, work: Work, existing: list[str]) -> dict[str, Pla
         if work.coder.may_write(path) and not _NOT_SOURCE.search(path):
             signatures, others = read_signatures(file.signatures)
             purpose = f"{file.purpose} It has {'; '.join(others)}.".strip() if others else file.purpose
-            uses = [by_module.get(used) or _clean(used, existing) for used in file.uses]
+            uses = [by_module.get(used) or _clean(used, work, existing) for used in file.uses]
             files[path] = PlannedFile(path=path, purpose=purpose, signatures=signatures, uses=uses)
     for named in reading.named_files(work.run.goal):
         own = files.get(named.path) or PlannedFile(path=named.path, uses=[] if existing else list(files))
@@ -144,8 +157,10 @@ def _files(proposal: Proposal, work: Work, existing: list[str]) -> dict[str, Pla
     return files
 
 
-def _clean(path: str, existing: list[str]) -> str:
+def _clean(path: str, work: Work, existing: list[str]) -> str:
     path = re.sub(r"^(?:\./)+", "", path.strip().replace("\\", "/"))
+    if path.endswith(".py") and path not in existing and path not in work.run.order.goal:
+        path = path.replace("-", "_")  # or nothing could import it
     return path if any(each.startswith("src/") for each in existing) else path.removeprefix("src/")
 
 

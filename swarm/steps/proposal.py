@@ -1,6 +1,7 @@
 """What an architect is asked for, and the many ways in which it writes a signature."""
 
 import re
+from collections import Counter
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -17,7 +18,11 @@ packages: the packages to install, if any.
 files: each {which} file, with its path, its purpose, the signatures of its public functions and classes, and the \
 paths of the project's files that it uses. Leave out tests, documentation and packaging.
 entry: the path of the file that a user runs or imports."""
+OUTLINE = """List the few {which} files of the {what} as JSON, each with its path and its purpose. Leave out tests, \
+documentation and data."""
 GAME_ADVICE = "Keep the rules in a class that needs no screen, and state its attributes among the contracts."
+
+SAME_WORDS, SAME_SENTENCES = 7, 5
 
 
 def _at_most(items: int) -> Any:
@@ -25,18 +30,21 @@ def _at_most(items: int) -> Any:
     return Field(json_schema_extra={"maxItems": items})
 
 
-class _File(BaseModel):
+class _Closed(BaseModel):
     model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
 
+
+class _NamedFile(_Closed):
     path: str
     purpose: str
+
+
+class _File(_NamedFile):
     signatures: Annotated[list[str], _at_most(16)]
     uses: Annotated[list[str], _at_most(16)]
 
 
-class Proposal(BaseModel):
-    model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
-
+class Proposal(_Closed):
     kind: Kind
     requirements: Annotated[list[str], _at_most(12)]
     assumptions: Annotated[list[str], _at_most(8)]
@@ -44,6 +52,23 @@ class Proposal(BaseModel):
     packages: Annotated[list[str], _at_most(12)]
     files: Annotated[list[_File], Field(min_length=1, max_length=60)]
     entry: str
+
+
+class Outline(_Closed):
+    """All that is asked of a model that cannot write a whole plan."""
+
+    files: Annotated[list[_NamedFile], Field(min_length=1), _at_most(5)]
+
+    def as_proposal(self, kind: Kind) -> Proposal:
+        files = [_File(path=file.path, purpose=file.purpose, signatures=[], uses=[]) for file in self.files]
+        return Proposal(kind=kind, requirements=[], assumptions=[], contracts=[], packages=[], files=files, entry="")
+
+
+def rambles(plan: str) -> bool:
+    """Whether sentence after sentence begins alike. Such a plan invents work, and its tests could confirm nothing."""
+    sentences = (text.split() for text in re.findall(r'"((?:\\.|[^"\\])*)"', plan))
+    openings = Counter(tuple(words[:SAME_WORDS]) for words in sentences if len(words) >= SAME_WORDS)
+    return max(openings.values(), default=0) >= SAME_SENTENCES
 
 
 def read_signatures(entries: list[str]) -> tuple[list[str], list[str]]:

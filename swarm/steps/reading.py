@@ -23,7 +23,10 @@ _MORE_FILES = re.compile(
     r"|\bsplit\b.{0,40}\b(?:files|modules)\b"
     r"|\b(?:files?|modules?) (?:of (?:their|its) own|each)\b|\bown (?:files?|modules?)\b"
 )
-_COMMAND_WORDS = re.compile(r"(?i)\b(?:cli|command[- ]line|script|standard (?:in|out)put|stdin|stdout|argv)\b")
+_COMMAND_WORDS = re.compile(
+    r"(?i)\b(?:cli|command[- ]line|script|standard (?:in|out)put|stdin|stdout|argv|run as|python3? [\w./-]+\.py)\b"
+)
+_LIBRARY_WORDS = re.compile(r"(?i)\b(?:(?<!standard )library|module|package)\b")
 _RESHAPING = re.compile(
     r"(?i)\b(?:refactor|restructur|reorgani[sz]|simplif|tidy|clean up|rename|deduplicat"
     r"|without changing (?:\w+ )?behavio)"
@@ -51,9 +54,13 @@ def kind_of(goal: Goal) -> Kind:
         return "service"
     if frameworks:
         return "service" if _FRAMEWORKS[frameworks[0]] == "service" else "interactive"
-    if ShellSession in examples or (_COMMAND_WORDS.search(goal.text) and Call not in examples):
+    if ShellSession in examples or (speaks_of_a_command(goal) and Call not in examples):
         return "command"
-    return "library" if goal.signatures or re.search(r"(?i)\b(?:library|module|package)\b", goal.text) else "command"
+    return "library" if goal.signatures or _LIBRARY_WORDS.search(goal.text) else "command"
+
+
+def speaks_of_a_command(goal: Goal) -> bool:
+    return bool(_COMMAND_WORDS.search(goal.text))
 
 
 def wants_several_files(goal: Goal) -> bool:

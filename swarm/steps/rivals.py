@@ -75,13 +75,13 @@ class Contest:
 
     @property
     def is_agreed(self) -> bool:
-        """Enough versions answer as the winner does, and no other answer has as many."""
+        """Enough versions answer as the winner does, and no other answer has as many. Wrong versions often agree on a
+        yes or a no by chance, so there each dissenter takes two more to outweigh."""
         ours = agreement.supporters(self.winner.behaviour, self.behaviours, self.kinds)
         others = [each for each in self.behaviours if each.independent and each not in ours]
         strongest = max((len(agreement.supporters(each, others, self.kinds)) for each in others), default=0)
-        return self._is_trusted or (
-            self.support >= self.work.all_evidence.candidates_needed and self.support > strongest
-        )
+        needed = self.work.all_evidence.candidates_needed + 2 * strongest * self.winner.behaviour.is_yes_or_no
+        return self._is_trusted or (self.support >= needed and self.support > strongest)
 
     @property
     def slip(self) -> Check | None:

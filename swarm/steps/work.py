@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Protocol
 
@@ -35,6 +35,8 @@ from swarm.project.records import Notes, Order, Plan
 from swarm.project.store import Store
 from swarm.roles.catalog import Role, StepKind
 from swarm.search.web import WebSearch
+
+_read_goal = lru_cache(read_goal)  # steps ask for the goal often, and a long one takes a while to read
 
 
 class Operator(Protocol):
@@ -70,7 +72,7 @@ class Run:
 
     @property
     def goal(self) -> Goal:
-        return read_goal(self.order.goal, self.order.examples)
+        return _read_goal(self.order.goal, tuple(self.order.examples))
 
     @property
     def baseline(self) -> Baseline:
@@ -120,7 +122,7 @@ class Run:
         by_model = frozenset(path for path in paths if tree.is_test(path) and authors[path] != USER)
         cases = [*example_cases(goal, surface), *evidence.unshipped]
         for number, earlier in enumerate([] if by_model & baseline.files else self.order.earlier_goals):
-            carried = example_cases(read_goal(earlier), surface)  # no tester has put them in a file
+            carried = example_cases(_read_goal(earlier), surface)  # no tester has put them in a file
             weaker = {"origin": "model", "requirement": None}  # a later goal may overrule them
             cases += [case.renamed(f"{case.name}_of_goal_{number + 1}").model_copy(update=weaker) for case in carried]
         return Checker(

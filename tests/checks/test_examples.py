@@ -41,6 +41,12 @@ def test_ways_to_join_a_call_and_its_result(join):
         ("| call | expected | note |\n|-|-|-|\n| f(1) | 2 | 7 |", [("f(1)", "2")]),
         ("| n | fib(n) |\n|---|---|\n| 10 | 55 |", [("fib(10)", "55")]),
         ("Input: f(1)\nOutput: 2", [("f(1)", "2")]),
+        (
+            'f(n) in a.py: 1 becomes "a.", 2 -> "b" and 3 gives "c".',
+            [("f(1)", '"a."'), ("f(2)", '"b"'), ("f(3)", '"c"')],
+        ),
+        ('Write f(text: str), which turns "a. b; c" into ["a"].', [('f("a. b; c")', '["a"]')]),
+        ("f(items) maps [1] to 2, and g(x) maps 3 to 4", [("f([1])", "2"), ("g(3)", "4")]),
     ],
 )
 def test_calls_in_prose(text, expected):
@@ -103,6 +109,11 @@ def test_calls_in_prose(text, expected):
         'greet("Al") returns "Hello, <name>"',
         "| call | points | cost |\n|-|-|-|\n| f(1) | 2 | 7 |",
         "| call | wrong result |\n|-|-|\n| f(1) | 2 |",
+        "f(a, b) turns 1 into 2",
+        "f(n) counts. It turns 1 into 2",
+        "f(scores): 90 becomes 'A'",
+        "f(n) maps 1 to 5 onto stars",
+        "f(n): 1 becomes 2 if it is odd",
         "It costs $ 5 a month",
         "$ python x.py <file> [OPTIONS]\n$ pip install x\n$ python x.py FILE",
         "$ python x.py 'never closed\nout",
@@ -276,6 +287,7 @@ def test_commands(text, expected):
     "text",
     [
         'POST /items with JSON {"a": true} returns 201 and {"id": 1}. Then GET /items/1 -> 200 {"a": true}',
+        'POST /items with {"a": true} creates an item and returns 201 {"id": 1}. GET /items/1 -> 200 {"a": true}',
         '- `POST /items` `{"a": true}` → `201 Created`, `{"id": 1}`\n- `GET /items/1` responds with 200: {“a”: true}',
         'POST /items HTTP/1.1\nContent-Type: application/json\n\n{"a": true}\n\n'
         'HTTP/1.1 201 Created\n\n{\n "id": 1\n}\n\n'

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,6 +10,7 @@ from swarm.checks.goal import read_goal
 from swarm.checks.settings import DUMMY, named_settings, secrets_read_by
 from swarm.checks.surface import Surface
 from swarm.project.records import Plan
+from swarm.steps.blind_tests import read_tests
 from swarm.steps.proposal import read_signatures
 from tests.support.crew import Script, build
 
@@ -72,3 +75,47 @@ def test_a_weak_plan_is_sent_back_for_its_files_and_rid_of_its_padding(tmp_path)
     kept = run.project.store.get(Plan)
     assert [file.path for file in kept.files] == ["words.py", "count.py"]
     assert (kept.requirements, kept.packages) == ([goal], [])
+
+
+FILLER = [f"The tool must be able to handle {each} input." for each in ("long", "short", "odd", "new", "old", "any")]
+
+
+def test_a_plan_that_rambles_is_cut_short_and_only_its_files_are_asked_for(tmp_path):
+    def answer(asked):
+        if "Plan the project" in asked.prompt:
+            return json.dumps({"kind": "library", "requirements": FILLER * 9}, indent=1)
+        return json.dumps({"files": [{"path": "word-list.py", "purpose": "Parses."}]})
+
+    goal = "A word counter, run as count.py, with its parsing in a module of its own."
+    run = build(tmp_path, answer, "--roles", "architect,coder", "--skip", "coder", "--goal", goal)
+
+    kept = run.project.store.get(Plan)
+    assert (kept.kind, kept.entry, kept.requirements) == ("command", "count.py", [goal])
+    assert [file.path for file in kept.files] == ["word_list.py", "count.py"]
+    assert len(run.asked("Plan the project")) == 1
+
+
+@pytest.mark.parametrize(("requirements", "entry"), [(FILLER, "main.py"), (FILLER[:2], "convert.py")])
+def test_a_command_stays_one_whatever_the_plan_says(tmp_path, requirements, entry):
+    plan = {"kind": "library", "requirements": requirements, "files": [{"path": "convert.py"}], "entry": "convert.py"}
+
+    run = build(tmp_path, Script(plan=plan), "--roles", "architect,coder", "--skip", "coder", "--goal", "A unit CLI")
+
+    kept = run.project.store.get(Plan)
+    assert (kept.kind, kept.entry) == ("command", entry)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ('run("python wc.py -l a.txt", stdin="")', "run('-l', 'a.txt', stdin='')"),
+        ("run('wc.py', '-l')", "run('-l')"),
+        ("run('notes wc.py')", "run('notes wc.py')"),
+    ],
+)
+def test_a_test_that_gives_the_whole_command_line_gets_its_arguments(written, meant):
+    surface = Surface(Plan(requirements=[], kind="command", files=[], entry="wc.py"), None, {}, [])
+
+    [test] = read_tests(f"def test_it():\n    assert {written}.stdout", surface, None, [])
+
+    assert f"assert {meant}.stdout" in test.source

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from swarm.checks.examples import prose
 from swarm.checks.examples.kinds import Call
+from swarm.checks.examples.pairs import read_pairs
 from swarm.checks.examples.prose import ARROW, EXCEPTION, GAP, MODAL
 from swarm.checks.examples.source import Found, bracketed, expression, is_literal, literal
 from swarm.checks.examples.tables import read_rows
@@ -47,7 +48,7 @@ _LIBRARY = {
 def read_calls(text: str) -> list[Call]:
     modules = set(re.findall(r"(?<!\w)(\w++)\.py\b", text))
     calls = []
-    for call in [*_in_prose(text), *_in_tables(text)]:
+    for call in [*_in_prose(text), *_in_tables(text), *read_pairs(text)]:
         node = expression(call.expression)
         if node and _is_concrete(node, modules) and _is_users(node):
             calls.append(call.model_copy(update={"setup": _imports(node, modules)}))

@@ -28,8 +28,10 @@ _REASON = (
     r"(?: \(?(?:OK|Created|Accepted|No Content|Bad Request|Unauthorized|Forbidden|Not Found|Conflict"
     r"|Method Not Allowed|Unprocessable (?:Entity|Content))\)?)?"
 )
+_DOES = r"(?:add|create|store|save|delete|remove|update|mark|set)s(?: [a-z]+){1,5}? and "
 _ANSWER = re.compile(
-    rf"{GAP},?{GAP}(?:{ARROW}|{MODAL}(?:returns?|gives?|responds?|answers?|repl(?:y|ies)|yields?)(?: with)?:?){GAP}"
+    rf"{GAP},?{GAP}(?:{_DOES})?"
+    rf"(?:{ARROW}|{MODAL}(?:returns?|gives?|responds?|answers?|repl(?:y|ies)|yields?)(?: with)?:?){GAP}"
     rf"(?:(?:an? )?(?:HTTP |status (?:code )?)?`?(?P<status>[1-5]\d\d)\b{_REASON})?",
     re.IGNORECASE,
 )
@@ -118,7 +120,7 @@ def _in_prose(text: str, found: re.Match[str]) -> Exchange | None:
     is_described = response is None and (shown or _DESCRIBED.match(text, end))
     if (status is None and response is None) or not (is_described or prose.ends(text, end)):
         return None
-    if _CONDITION.search(rest) or prose.is_hedged(text, found.start(), end):
+    if _CONDITION.search(f"{answer[0]} {rest}") or prose.is_hedged(text, found.start(), end):
         return None
     return Exchange(span=(found.start(), end), body=body, status=status, response=response, **found.groupdict())
 

@@ -43,6 +43,11 @@ def before(text: str, at: int) -> str:
     return _SENTENCE_END.split(_QUOTED.sub("``", text[max(0, at - _REACH) : at]))[-1]
 
 
+def without_quoted(text: str) -> str:
+    """Of the same length, so that a full stop in a string ends no sentence."""
+    return blank(text, [found.span() for found in _QUOTED.finditer(text)], "_")
+
+
 def same_sentence(text: str, start: int, end: int) -> bool:
     return len(after(text, start)) >= end - start
 
