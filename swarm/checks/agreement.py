@@ -8,6 +8,7 @@ Kind = Literal["claim", "probe", "edge"]  # a claim has an expected answer; an e
 
 CLAIM_WEIGHT = 1.0  # a blind test that a candidate meets counts as much as all the other candidates agreeing
 SURVIVAL_WEIGHT = 0.5
+MANY_ANSWERS = 5
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,15 @@ class Behaviour:
     fingerprint: str  # equal for the same code, however it is laid out
     independent: bool = True  # written without sight of another candidate or of a test
 
-    @property
-    def is_yes_or_no(self) -> bool:
-        return all(each.value in ("True", "False", "yes", "no", None) for each in self.observations)
+
+def is_yes_or_no(observations: Sequence[Observation]) -> bool:
+    return all(each.value in ("True", "False", "yes", "no", None) for each in observations)
+
+
+def ignores_its_input(observations: Sequence[Observation]) -> bool:
+    """Versions that are broken in different ways all give 0, or an empty text, and so seem to agree."""
+    answers = [each.value for each in observations if each.value is not None]
+    return len(answers) >= MANY_ANSWERS and len(set(answers)) == 1 and not is_yes_or_no(observations)
 
 
 def choose(pool: Sequence[Behaviour]) -> int:

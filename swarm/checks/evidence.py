@@ -12,6 +12,7 @@ from swarm.project.records import Finding
 class Agreement(Data):
     subject: str
     candidates: int  # that answered alike, the delivered one included
+    needed: int
     out_of: int
     inputs: int
     requirements: list[int]

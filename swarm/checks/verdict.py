@@ -66,6 +66,7 @@ def _weigh(index: int, facts: Facts) -> Requirement:
     ]
     sources = " ".join([*(blind[check.id] for check in tests), *(c.case.source for c in examples if c.case)])
     agreeing = min((each.candidates for each in agreements), default=1)
+    needed = max([evidence.candidates_needed, *(each.needed for each in agreements)])
     question = next((each.text for each in evidence.questions if index in each.requirements), "")
     untested = [error for error in _ERROR.findall(text) if error not in sources]
 
@@ -81,7 +82,7 @@ def _weigh(index: int, facts: Facts) -> Requirement:
         doubt = question or _ADD_EXAMPLE
     elif untested:
         doubt = f"No check made it raise {untested[0]}. {_ADD_EXAMPLE}"
-    elif agreeing < evidence.candidates_needed and len(examples) < AMPLE_EXAMPLES:
+    elif agreeing < needed and len(examples) < AMPLE_EXAMPLES:
         doubt = f"The model was often wrong in this run, and too few of its versions agree. {_ADD_MORE}"
     else:
         doubt = ""

@@ -75,22 +75,26 @@ class Contest:
 
     @property
     def is_agreed(self) -> bool:
-        """Enough versions answer as the winner does, and no other answer has as many. Wrong versions often agree on a
-        yes or a no by chance, so there each dissenter takes two more to outweigh."""
-        ours = agreement.supporters(self.winner.behaviour, self.behaviours, self.kinds)
+        return self.support >= self.needed
+
+    @property
+    def needed(self) -> int:
+        """How many versions must answer as the winner does: more than give any other answer, and more still where
+        they could agree by chance, or where no example and no test bears them out."""
+        evidence, winner = self.work.all_evidence, self.winner
+        if evidence.is_reliable and not self._complaints():
+            return 1
+        ours = agreement.supporters(winner.behaviour, self.behaviours, self.kinds)
         others = [each for each in self.behaviours if each.independent and each not in ours]
-        strongest = max((len(agreement.supporters(each, others, self.kinds)) for each in others), default=0)
-        needed = self.work.all_evidence.candidates_needed + 2 * strongest * self.winner.behaviour.is_yes_or_no
-        return self._is_trusted or (self.support >= needed and self.support > strongest)
+        dissent = max((len(agreement.supporters(each, others, self.kinds)) for each in others), default=0)
+        is_borne_out = self.checker.goal.examples or any(check.passed for check in winner.checks[: len(self.claims)])
+        least = evidence.candidates_needed + (not is_borne_out)
+        return least + 2 * dissent if agreement.is_yes_or_no(winner.behaviour.observations) else max(least, dissent + 1)
 
     @property
     def slip(self) -> Check | None:
         """A crash of the winner's on ordinary input."""
         return next((check for probe, check in self._probed(_SLIPS) if not probe.is_edge and check.frames), None)
-
-    @property
-    def _is_trusted(self) -> bool:
-        return self.work.all_evidence.is_reliable and not self._complaints()
 
     @cached_property
     def _search(self) -> Search:
@@ -103,6 +107,7 @@ class Contest:
         return Search(drafter, self.work.run.depth, matters, self.cases, attempts=1)
 
     async def enter_incumbent(self) -> None:
+        self.pool, self._tolerated = [], set()
         incumbent = await self._search.start(self.work.sources)
         self._tolerated = {check.id for check in self._search.failures(incumbent)}
         self._enter(incumbent, independent=True)
@@ -204,6 +209,7 @@ class Contest:
         unrun = Check("", "", "model", passed=False, error="NotRun", problem="The code does not load.")
         checks = [by_id.get(case.name, unrun) for case in self.cases]
         observations = [self._observe(check, is_claim=index < len(self.claims)) for index, check in enumerate(checks)]
+        independent = independent and not (self.unit.symbol and agreement.ignores_its_input(observations))
         fingerprint = essence(candidate.sources.read(self.unit.path))
         self.pool.append(Entrant(candidate, checks, Behaviour(observations, fingerprint, independent)))
 

@@ -35,18 +35,16 @@ async def settle(work: Work, checker: Checker, tests: list[Case]) -> tuple[list[
     examples = [case for case in checker.cases if case.origin == "example"]
     asserted = [claim for test in tests for claim in claims.split(test, stateless) if not claim.repeats(examples)]
     contests = _contests(work, checker, examples, tests, asserted)
-    if len(contests) == 1:  # a program's tests are slow, and its contest runs them anyway
-        await contests[0].enter_incumbent()
-        first_run = contests[0].pool[0].checks[: len(asserted)]
-    else:
-        first_run = await checker.run_cases(work.sources, [claim.case for claim in asserted])
-    evidence.claims_right += sum(check.passed for check in first_run)
-    evidence.claims_wrong += sum(not check.passed for check in first_run)
+    for contest in contests:
+        await contest.enter_incumbent()
+        first_run = contest.pool[0].checks[: len(contest.claims)]
+        evidence.claims_right += sum(check.passed for check in first_run)
+        evidence.claims_wrong += sum(not check.passed for check in first_run)
 
     dropped: dict[str, list[int]] = defaultdict(list)
     pins = []
     for contest in contests:
-        if not contest.pool:
+        if contest.pool[0].candidate.sources != work.sources:  # an earlier contest has changed the code
             await contest.enter_incumbent()
         with suppress(BudgetSpent):
             await contest.hold()
@@ -109,7 +107,12 @@ def _rule(work: Work, contest: Contest) -> list[Claim]:
         inputs, voters = sum(kind != "edge" for kind in contest.kinds), sum(each.independent for each in pool)
         evidence.agreements.append(
             Agreement(
-                subject=subject, candidates=support, out_of=voters, inputs=inputs, requirements=contest.requirements
+                subject=subject,
+                candidates=support,
+                needed=contest.needed,
+                out_of=voters,
+                inputs=inputs,
+                requirements=contest.requirements,
             )
         )
     for index, claim in enumerate(contest.claims):
@@ -138,6 +141,9 @@ def _rule(work: Work, contest: Contest) -> list[Claim]:
                     text=f"Is `{title}` right? The code disagrees: {shorten(check.problem, 160)}", requirements=concerns
                 )
             )
+    if answer := _only_answer(contest):
+        text = f"Does {subject} always give {shorten(answer, 60)}? Every test of it expects that, so they show little."
+        evidence.questions.append(Question(text=text, requirements=contest.requirements))
     if slip := contest.slip:
         text = f"Is `{shorten(slip.title, 200)}` fair use? The code crashes: {shorten(slip.problem, 160)}"
         evidence.questions.append(Question(text=text, requirements=contest.requirements))
@@ -158,6 +164,14 @@ def _rule(work: Work, contest: Contest) -> list[Claim]:
             )
         )
     return dropped
+
+
+def _only_answer(contest: Contest) -> str:
+    """What several assertions about a function all expect, if neither another one nor an example expects more."""
+    met = [check for check in contest.winner.checks[: len(contest.claims)] if check.passed]
+    examples = (check for check in contest.winner.candidate.results.checks if check.origin == "example")
+    answers = {check.seen[-1] if check.seen else check.title for check in [*met, *examples]}
+    return answers.pop() if contest.unit.symbol and len(met) >= 3 and len(answers) == 1 else ""
 
 
 def _pins(contest: Contest) -> list[Case]:

@@ -11,7 +11,7 @@ OFTEN_WRONG = {"drafts_right": 1, "drafts_wrong": 9}
 
 
 def agreed(candidates):
-    return [Agreement(subject="f", candidates=candidates, out_of=3, inputs=4, requirements=[0])]
+    return [Agreement(subject="f", candidates=candidates, needed=1, out_of=3, inputs=4, requirements=[0])]
 
 
 def verdict(checks=(EXAMPLE,), text="It adds one.", facts={}, **evidence):  # noqa: B006

@@ -92,3 +92,35 @@ def test_a_class_is_used_for_longer_than_its_tests_use_it(tmp_path, repair, code
 
     assert (run.code, run.read("recent.py")) == (code, repair)
     assert any("popleft" in question for question in run.outcome.questions) == bool(code)
+
+
+def test_true_is_not_the_count_that_an_example_expects(tmp_path):
+    script = Script(files={"ones.py": "def ones(text):\n    return '1' in text\n"})
+
+    run = build(tmp_path, script, "--roles", "coder", "--goal", "ones.py with ones(text). ones('a1') -> 1")
+
+    assert run.code == 1
+    assert "is True but must be 1" in run.outcome.failures[0].detail
+
+
+SUM = "add.py with add(a, b), which returns the sum."
+
+
+def test_tests_that_all_expect_one_answer_confirm_nothing(tmp_path):
+    test = "def test_sum():\n" + "".join(f"    assert add({n}, {3 - n}) == 3\n" for n in range(3))
+    script = Script(files={"add.py": RIGHT.replace("a + b", "3")}, tests={"": test})
+
+    run = build(tmp_path, script, "--roles", "coder,tester", "--goal", SUM)
+
+    assert run.code == 4
+    assert "always give 3" in run.outcome.questions[0]
+
+
+def test_versions_that_ignore_their_input_do_not_outvote_one_that_works(tmp_path):
+    broken = [RIGHT.replace("a + b", zero) for zero in ("a - a", "0 * b", "min(0, a)")]
+    test = TEST.replace("12", "13").replace("(-1, 1) == 0", "(2, 4) == 7")
+    script = Script(files={"add.py": RIGHT}, samples={"add.py": broken}, tests={"": test})
+
+    run = build(tmp_path, script, "--roles", "coder,tester", "--goal", SUM, "--effort", "low")
+
+    assert (run.code, run.read("add.py")) == (4, RIGHT)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from swarm.checks.examples import prose
 from swarm.checks.examples.kinds import Call
-from swarm.checks.examples.pairs import read_pairs
+from swarm.checks.examples.pairs import read_inputs_and_outputs, read_pairs
 from swarm.checks.examples.prose import ARROW, EXCEPTION, GAP, MODAL
 from swarm.checks.examples.source import Found, bracketed, expression, is_literal, literal
 from swarm.checks.examples.tables import read_rows
@@ -17,7 +17,7 @@ from swarm.checks.examples.tables import read_rows
 CALLEE = re.compile(r"(?<![\w.])[^\W\d]\w{0,80}+(?:\.[^\W\d]\w{0,80}+){0,4}(?=\()")
 _LINK = re.compile(r"(?:\.[a-z_]\w*)+|(?=[(\[])")
 _VERB = (
-    rf"(?:(?:which|that|it)\s)?{MODAL}(?:returns?|gives?(?: back)?|yields?|produces?|evaluates? to|results? in|equals?"
+    rf"(?:(?:which|that|it)\s{1,40}+)?{MODAL}(?:returns?|gives?(?: back)?|yields?|produces?|evaluates? to|results? in|equals?"
     r"|becomes?|(?:is|be)(?: equal to)?|outputs?)\b:?"
 )
 _SIGN = rf"(?:{ARROW}|={{1,3}})"
@@ -31,6 +31,7 @@ _RAISES = re.compile(
     rf"{GAP}(?:{_COMMENT}{GAP})?(?:{_SIGN}{GAP}|(?={MODAL}(?:raise|throw|fail)))"
     rf"(?:{MODAL}(?:raises?|throws?|fails? with){GAP})?(?:an? `?)?({EXCEPTION})"
 )
+_WORKING = re.compile(r"[\d(][\d .()]{0,40}+(?:[-+*/][\d .()]{1,40}+){1,20}+= ?")  # as in `f(2) -> 2 * 3 = 6`
 _PRINTS = re.compile(rf"{GAP}{MODAL}prints? (?:`([^`\n]+)`|\"([^\"\n]+)\"|“([^”\n]+)”)")
 _PART_OF_MORE = re.compile(r"(?:\b(?:not|await|new)|\S [-+*/%]|[^\s*`][+*/%]|[^\s-] [<>!=]?=) ?$")
 _STEP = re.compile(r"\b(?:then|now|next|again)\b", re.IGNORECASE)
@@ -48,7 +49,7 @@ _LIBRARY = {
 def read_calls(text: str) -> list[Call]:
     modules = set(re.findall(r"(?<!\w)(\w++)\.py\b", text))
     calls = []
-    for call in [*_in_prose(text), *_in_tables(text), *read_pairs(text)]:
+    for call in [*_in_prose(text), *_in_tables(text), *read_pairs(text), *read_inputs_and_outputs(text)]:
         node = expression(call.expression)
         if node and _is_concrete(node, modules) and _is_users(node):
             calls.append(call.model_copy(update={"setup": _imports(node, modules)}))
@@ -181,7 +182,8 @@ def _outcome(text: str, start: int, chain: Found) -> tuple[dict[str, str], int] 
     if (printed := _PRINTS.match(text, chain.end)) and prose.ends(text, printed.end()):
         return {"shows": printed[printed.lastindex or 0]}, printed.end()
     lead = text[max(0, start - 12) : start]
-    if (join := _JOIN.match(text, chain.end)) and (value := literal(text, join.end())):
+    join = _JOIN.match(text, chain.end)
+    if join and (value := literal(text, (_WORKING.match(text, join.end()) or join).end())):
         has_message = lead.endswith("assert ") and re.match(r", f?[\"']", text[value.end : value.end + 4])
         if has_message or prose.ends(text, value.end):
             return {"shows" if chain.source.startswith("print(") else "value": value.source}, value.end

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 ARROW = r"(?:-{1,2}>|={1,2}>|[→➞⇒⟶➔➜↦])"
 GAP = r"[ \t\xa0`*]{0,40}+(?:\n[ \t]{0,40}+`?)?"  # spaces and markup, over at most one line end
-MODAL = r"(?:(?:should|must|will|shall|would|has to|needs to|ought to|is expected to|to)\s)?"
+MODAL = r"(?:(?:should|must|will|shall|would|has to|needs to|ought to|is expected to|to)\s{1,40}+)?"
 EXCEPTION = r"(?:[a-z_]\w*\.)*(?:(?:[A-Z]\w*)?(?:Error|Exception)|StopIteration|SystemExit|KeyboardInterrupt)\b"
 
 _REACH = 300
