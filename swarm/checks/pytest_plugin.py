@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import gc
 import inspect
 import json
 import os
@@ -19,7 +20,8 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-import pytest
+gc.disable()  # pytest's start makes many objects and no garbage, and every check pays for it
+import pytest  # noqa: E402
 
 ROOT = str(Path.cwd()) + os.sep
 MAX_FRAMES, MAX_CHARS, MAX_VALUE_CHARS = 30, 20_000, 1000
@@ -140,6 +142,8 @@ class Reporter:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self) -> Hook:
+        gc.freeze()
+        gc.enable()
         with Watch(self.orders["import_seconds"]):
             outcome = yield
         if outcome.excinfo:
