@@ -42,6 +42,10 @@ class Goal(Data):
     requirements: list[Statement]
     raises: list[str]
 
+    @property
+    def reads_stdin(self) -> bool:
+        return bool(re.search(r"(?i)standard input|stdin|\| *python|\.py[^\n`]* < ?\w", self.text))
+
 
 def read_goal(text: str, examples: Sequence[str] = ()) -> Goal:
     if sum(len(part.encode(errors="replace")) for part in (text, *examples)) > MAX_BYTES:

@@ -8,7 +8,8 @@ _BY_KIND = {
     "library": "",
     "command": 'run(*args, stdin="") is given. It starts the program in the current folder, which is new for each test,'
     " and returns a CompletedProcess.",
-    "service": "The fixture client is given: a test client of a freshly started service, with empty state.",
+    "service": "The fixture client is given: a test client of a freshly started service, with empty state."
+    ' Use it as in response = client.get("/").',
     "pygame": f'{_PLAY}, as in play("up", 2, "quit"). A number waits that many seconds, and "quit" closes the window.'
     f" {_SCREEN} For the rules, import the classes.",
     "textual": f'{_PLAY}, as in play("some text", "enter", "tab"). {_SCREEN}',

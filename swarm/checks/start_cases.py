@@ -1,4 +1,6 @@
-"""Checks that every project gets: its modules load, and its entry point runs."""
+"""Checks that every project gets: its modules load, its entry point runs, and a service refuses what it lacks."""
+
+import re
 
 from swarm.checks import pycode
 from swarm.checks.cases import Case, make_function
@@ -28,6 +30,11 @@ first = trouble(*{data})
 if first and not re.search(r"(?i)^usage:", str(first)) and trouble():
     raise first
 """
+_MAY_BE_ABSENT = re.compile(r"GET `?((?:/[\w-]+)+/)(?:<[\w:]+>|\{\w+\}|:\w+)(?!/)(?=[^/]{0,200}\b404\b)")
+_REFUSED = """
+status = client.get({path!r}).status_code
+assert 400 <= status < 500, f"GET {path} gives {{status}}, but must give 404"
+"""
 KEYS: dict[str, list[str | int]] = {
     "pygame": ["up", "left", "down", "right", "space", "a", "enter", 10],  # then long enough to lose most games
     "textual": ["a", "b", "enter", "tab", "down", "space", "up", "1", "enter"],
@@ -40,6 +47,19 @@ def load_case(path: str, surface: Surface, is_new: bool) -> Case:
         statements.append("assert not capsys.readouterr().out, 'Importing it must print nothing'")
     name = f"test_load_{path.encode().hex()}"
     return Case(source=make_function(name, statements), origin="start", title=f"{path} loads")
+
+
+def not_found_cases(requirements: list[str]) -> list[Case]:
+    """For "GET /notes/<id> returns a note, or 404". Any refusal will do, since a service may first want a log-in."""
+    routes = [found[1] for text in requirements for found in _MAY_BE_ABSENT.finditer(text)]
+    return [
+        Case(
+            source=make_function(f"test_absent_{number}", [_REFUSED.format(path=f"{route}987654")]),
+            origin="start",
+            title=f"GET {route}987654 is refused",
+        )
+        for number, route in enumerate(dict.fromkeys(routes))
+    ]
 
 
 def entry_case(surface: Surface, inputs: list[str]) -> Case | None:

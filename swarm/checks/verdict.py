@@ -68,7 +68,7 @@ def _weigh(index: int, facts: Facts) -> Requirement:
     agreeing = min((each.candidates for each in agreements), default=1)
     needed = max([evidence.candidates_needed, *(each.needed for each in agreements)])
     question = next((each.text for each in evidence.questions if index in each.requirements), "")
-    untested = [error for error in _ERROR.findall(text) if error not in sources]
+    untested = [error for error in _ERROR.findall(text) if error not in sources + _strays(error, facts)]
 
     if facts.obstacle:
         doubt = facts.obstacle
@@ -87,6 +87,12 @@ def _weigh(index: int, facts: Facts) -> Requirement:
     else:
         doubt = ""
     return Requirement(text=text, status="unconfirmed" if doubt else "confirmed", evidence=shown, would_settle=doubt)
+
+
+def _strays(error: str, facts: Facts) -> str:
+    """Where only one requirement names an error, a test that raises it is about that one, whichever it was for."""
+    is_named_once = sum(error in text for text in facts.requirements) == 1
+    return " ".join(test.source for test in facts.evidence.blind_tests) if is_named_once else ""
 
 
 def _users_tests(text: str, facts: Facts) -> list[str]:

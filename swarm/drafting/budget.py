@@ -20,7 +20,7 @@ class Depth:
 
 DEPTHS: dict[Effort, Depth] = {
     "low": Depth(attempts=8, tokens=1_000, drafts=2, rivals=3, rival_tokens=600, run_tokens=100_000),
-    "normal": Depth(attempts=48, tokens=4_000, drafts=5, rivals=7, rival_tokens=1_500, run_tokens=400_000),
+    "normal": Depth(attempts=64, tokens=4_000, drafts=5, rivals=7, rival_tokens=1_500, run_tokens=400_000),
     "high": Depth(attempts=200, tokens=16_000, drafts=15, rivals=15, rival_tokens=6_000, run_tokens=2_000_000),
 }
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from swarm.backends.messages import Cut, Reply
 from swarm.checks import pycode
 from swarm.checks.checker import Checker
+from swarm.checks.outcomes import Check
 from swarm.checks.sources import Sources
 from swarm.drafting import openings, wording
 from swarm.drafting.blame import Unit
@@ -41,12 +42,15 @@ class Drafter:
     checker: Checker
     original: Callable[[str], str]  # a file as it was before this round
 
-    async def write(self, sources: Sources, unit: Unit, attempt: int, stress: str = "", heat: float = 0.0) -> Draft:
-        """Without sight of any earlier attempt. Later attempts vary only the prompt's end, so the rest is cached."""
+    async def write(
+        self, sources: Sources, unit: Unit, attempt: int, stress: str = "", heat: float = 0.0, kept: str = ""
+    ) -> Draft:
+        """Without sight of any earlier attempt, but for the `kept` beginning of one. Later attempts vary only the
+        prompt's end, so the rest is cached."""
         surface, original = self.checker.surface, self.original(unit.path)
         is_resample = unit.path in sources and sources.read(unit.path) != original
-        style = openings.style_of(attempt)
-        start = self._fence(unit) + openings.opening(unit, original, self.checker.goal, surface, style)
+        style: openings.Style = "plain" if kept else openings.style_of(attempt, surface)
+        start = self._fence(unit) + (kept or openings.opening(unit, original, self.checker.goal, surface, style))
         sections = [
             *self._background(sources, unit),
             *wording.write(unit, original, sources.read(unit.path), surface),
@@ -58,11 +62,15 @@ class Drafter:
         ask = Ask(str(unit), attempt, sections, cap, temperature, start)
         reply = await self._complete(ask, unit, 0 if is_resample else CONTINUATIONS)
         # Where the unit is all that the file is for, nothing of the failed attempt stays.
-        base = sources.read(unit.path) if unit.symbol and not self._fills_file(unit) else original
-        draft = Draft("sample" if is_resample else "draft", unit, attempt, reply.completion_tokens)
+        base = sources.read(unit.path) if unit.symbol and (kept or not self._fills_file(unit)) else original
+        draft = Draft(
+            "ending" if kept else "sample" if is_resample else "draft", unit, attempt, reply.completion_tokens
+        )
         return await self._settle(draft, reply, sources, {unit.path: (base, extract_code(reply.text, unit.path))})
 
-    async def repair(self, sources: Sources, units: list[Unit], attempt: int, complaint: list[Section]) -> Draft:
+    async def repair(
+        self, sources: Sources, units: list[Unit], attempt: int, complaint: list[Section], failure: Check | None = None
+    ) -> Draft:
         """Shows the code and what is wrong with it. With several units the model chooses which to change."""
         unit, paths = units[0], list(dict.fromkeys(each.path for each in units))
         shown = wording.current(units, sources, self.checker.toolchains)
@@ -71,6 +79,7 @@ class Drafter:
         ask = Ask(str(unit), attempt, sections, cap, 0.2 if attempt < 2 else 0.6)
         if len(paths) == 1:
             header = openings.opening(unit, sources.read(unit.path), self.checker.goal, self.checker.surface)
+            header += openings.guard(header, failure) if failure else ""
             reply = await self._complete(replace(ask, prefill=self._fence(unit) + header), unit, 1)
         else:
             reply = await self.writer.ask(ask)

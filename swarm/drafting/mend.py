@@ -1,11 +1,11 @@
-"""Repairs that need no model: demo code, a near-miss name, a `main` that nothing calls, a missing import."""
+"""Repairs that need no model: demo code, a near-miss or hidden name, a `main` that nothing calls, a missing import."""
 
 import ast
 import difflib
 import re
 import textwrap
 
-from swarm.checks import pycode
+from swarm.checks import packages, pycode
 from swarm.checks.surface import Surface
 from swarm.drafting.splice import add_imports, remove
 
@@ -32,7 +32,7 @@ def strip_demo(code: str, path: str, surface: Surface) -> str:
 def mend(code: str, path: str, surface: Surface, original: str = "") -> str:
     """For the whole file, as it will be saved. What was in `original` is the user's, and is left alone."""
     if not original:
-        code = _fix_names(code, path, surface)
+        code = _unhide_methods(_fix_names(code, path, surface))
         if path == surface.plan.entry and surface.plan.kind != "library":
             code = _start_properly(code)
     undefined = set(pycode.undefined_names(code)) - set(pycode.undefined_names(original))
@@ -80,6 +80,19 @@ def _fix_names(code: str, path: str, surface: Surface) -> str:
     return code
 
 
+def _unhide_methods(code: str) -> str:
+    """`self.count = 0` hides the method `count`, so the attribute gets an underscore."""
+    for owner in (node for node in reversed(pycode.parse(code).body) if isinstance(node, ast.ClassDef)):
+        methods = {name for name, node in pycode.definitions(owner.body).items() if not node.decorator_list}
+        lines, span = code.split("\n"), pycode.lines_of(owner)
+        text = pycode.text_of(code, owner)
+        for name in sorted(methods & set(re.findall(r"(?m)^\s+self\.(\w+)(?::[^=\n]+)? ?= ", text))):
+            if f"self._{name}" not in text:
+                text = re.sub(rf"\bself\.{name}\b(?!\()", f"self._{name}", text)
+        code = "\n".join([*lines[: span.start], text, *lines[span.stop :]])
+    return code
+
+
 def _start_properly(code: str) -> str:
     body = pycode.parse(code).body
     if not body or any(map(pycode.is_main_guard, body)):
@@ -101,4 +114,5 @@ def _import_for(name: str, code: str, path: str, surface: Surface) -> str | None
     for package, names in _FRAMEWORK_NAMES.items():
         if name in names and package in surface.plan.packages:
             return f"from {package} import {name}"
-    return f"import {name}" if name in surface.plan.packages else pycode.usual_import(name, code)
+    is_package = name in surface.plan.packages or (packages.distribution_for(name) and f"{name}." in code)
+    return f"import {name}" if is_package else pycode.usual_import(name, code)

@@ -22,8 +22,8 @@ def relaid(code: str, failure: Check) -> Iterator[str]:
     lacking = [line for line in expected if line not in actual]
     given = _given_text(failure)
     for node, template in _templates(pycode.parse(code)):
-        pattern = "".join(re.escape(part) if isinstance(part, str) else "(.+?)" for part in template).strip()
-        if not (printed := next(filter(None, (re.fullmatch(pattern, line) for line in surplus)), None)):
+        pattern = _pattern(template)
+        if not (printed := next(filter(None, (pattern.fullmatch(line) for line in surplus)), None)):
             continue
         fields = [part for part in template if not isinstance(part, str)]
         layouts = (_layout(line, list(zip(fields, printed.groups(), strict=True))) for line in lacking)
@@ -32,6 +32,14 @@ def relaid(code: str, failure: Check) -> Iterator[str]:
             yield _replaced(code, node, f"print({layout})" if _is_print(node) else layout)
         if _is_print(node) and len(actual) > len(expected):
             yield _without(code, node)
+
+
+def _pattern(template: Template) -> re.Pattern[str]:
+    """Matches what it prints. Each value ends at the first place where it can, so a miss is found at once."""
+    shape = "".join(part.replace("\0", "") if isinstance(part, str) else "\0" for part in template).strip("\n")
+    first, *others = map(re.escape, shape.split("\0"))
+    values = [f"(?>(.+?){text}{'$' * (number == len(others))})" for number, text in enumerate(others, 1)]
+    return re.compile("".join([first, *values]))
 
 
 def _compared_texts(failure: Check) -> tuple[str, str] | None:

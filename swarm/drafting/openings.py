@@ -4,35 +4,34 @@ An opening ends where a token would: never after `(`, a space or a line end, whi
 """
 
 import ast
+import random
 import re
 import textwrap
-from typing import Literal, get_args
+from typing import Literal, TypeGuard
 
 from swarm.backends.messages import Cut
 from swarm.checks import pycode
-from swarm.checks.examples.kinds import Call
+from swarm.checks.examples.kinds import Call, ShellSession
 from swarm.checks.goal import Goal
+from swarm.checks.outcomes import Check
+from swarm.checks.probes import literal_calls
 from swarm.checks.surface import Surface
 from swarm.drafting.blame import Unit
 from swarm.drafting.reply import is_complete
 
-# As asked; with a module of the model's choice; with a comment before the code; with the examples as a doctest.
+# As asked; with a module of the model's choice; with a comment before the code; with what the examples show of its use.
 Style = Literal["plain", "importing", "reasoned", "documented"]
 
-_SCRIPT_OPENINGS: dict[Style, str] = {
-    "plain": "import sys",
-    "importing": "import sys\nimport",
-    "reasoned": "import sys\n\n#",
-    "documented": "import sys\n\ndef main():",
-}
+_STYLES: tuple[Style, ...] = ("plain", "importing", "reasoned", "documented")
+_SCRIPT_STYLES: tuple[Style, ...] = ("plain", "documented", "reasoned", "importing")
 _FRAMEWORK_OPENINGS = {"pygame": "import pygame", "textual": "from textual.app import App"}
 _DEMO_START = re.compile(r"print\(|assert |if __name__|#+ *(?:[Ee]xample|[Tt]est|[Uu]sage)")
 
 
-def style_of(attempt: int) -> Style:
+def style_of(attempt: int, surface: Surface) -> Style:
     """A new seed mostly brings the same idea again; a new opening brings another. Each has two turns running, since
     the second costs no reading."""
-    styles: tuple[Style, ...] = get_args(Style)
+    styles = _SCRIPT_STYLES if surface.plan.kind == "command" else _STYLES
     return styles[attempt // 2 % len(styles)]
 
 
@@ -41,7 +40,7 @@ def opening(unit: Unit, original: str, goal: Goal, surface: Surface, style: Styl
     if not unit.path.endswith(".py"):
         return ""
     if surface.plan.kind == "command" and unit == Unit(surface.plan.entry) and not surface.plan.by_model:
-        return "" if original else _SCRIPT_OPENINGS[style]
+        return "" if original else _script_opening(goal, style)
     if surface.plan.kind == "interactive" and unit == Unit(surface.plan.entry) and not original:
         return _FRAMEWORK_OPENINGS[surface.framework]
     if style == "importing" and not original and unit.symbol not in goal.stubs:
@@ -57,6 +56,38 @@ def opening(unit: Unit, original: str, goal: Goal, surface: Surface, style: Styl
     if not header.endswith(":") or style in ("plain", "importing"):
         return header
     return f"{header}\n    #" if style == "reasoned" else f"{header}\n{_docstring(owner, goal)}".rstrip()
+
+
+def guard(header: str, failure: Check) -> str:
+    """Where a function crashes on an empty input, its repair begins by asking about that. Left alone, a small model
+    writes the same function again."""
+    match pycode.parse(f"{header}\n    pass").body:
+        case [ast.FunctionDef(name, ast.arguments(args=[first, *_]))] if failure.crashed and failure.case:
+            calls = literal_calls(failure.case.function.body[-1], [name])
+            if any(call.args and ast.literal_eval(call.args[0]) in ("", [], {}, ()) for call in calls):
+                return f"\n    if not {first.arg}:"
+    return ""
+
+
+def up_to_a_fault(code: str, unit: Unit, failure: Check, attempt: int) -> str:
+    """A failed version as far as the statement that crashed, or else as far as one of its later statements. Unlike a
+    repair, this does not show the model a mistake to copy, and unlike a fresh sample it keeps what was right."""
+    module, lines, chance = pycode.parse(code), code.split("\n"), random.Random(attempt)
+    owner = pycode.find(module, unit.symbol)
+    bodies = [owner] if owner else [node for node in module.body if not pycode.is_main_guard(node)]
+    starts = sorted({node.lineno for each in bodies for node in ast.walk(each) if _is_work(node)})
+    crashes = [frame.line for frame in failure.frames if frame.path == unit.path]
+    choices = [line for line in starts if line <= crashes[-1]][-2:] if crashes else starts[len(starts) // 3 :]
+    if not choices or (line := chance.choice(choices)) == starts[0]:
+        return ""
+    comment = re.sub(r"\S.*", "#", lines[line - 1]) if chance.random() < 0.5 else ""
+    return "\n".join([*lines[pycode.lines_of(owner).start if owner else 0 : line - 1], comment]).rstrip()
+
+
+def _is_work(node: ast.AST) -> TypeGuard[ast.stmt]:
+    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    is_frame = isinstance(node, pycode.Definition | ast.Import | ast.ImportFrom)
+    return isinstance(node, ast.stmt) and not is_frame and not is_docstring
 
 
 def finished(unit: Unit, start: str, is_module: bool) -> Cut:
@@ -81,6 +112,17 @@ def finished(unit: Unit, start: str, is_module: bool) -> Cut:
 def without_last_line(text: str) -> str:
     """For a reply that `finished` ended at a line too many."""
     return text if text.rstrip().endswith("```") else text.rstrip("\n").rpartition("\n")[0] + "\n"
+
+
+def _script_opening(goal: Goal, style: Style) -> str:
+    """Once a first draft has failed, a script begins by taking its input in the way that the goal gives it."""
+    if style in ("plain", "importing"):
+        return "import sys" + "\nimport" * (style == "importing")
+    commands = [step.command for each in goal.examples if isinstance(each, ShellSession) for step in each.steps]
+    lines = ["import sys\n\ndef main():"]
+    lines += ["args = sys.argv[1:]"] * any(re.search(r"\.py +[^ <>|]", command) for command in commands)
+    lines += ["text = sys.stdin.read()"] * goal.reads_stdin
+    return "\n    ".join(lines + ["#"] * (style == "reasoned"))
 
 
 def _existing_header(original: str, symbol: str) -> str:

@@ -13,7 +13,7 @@ from swarm.checks.cases import Case
 from swarm.checks.outcomes import Check, Results
 from swarm.checks.sources import Sources
 from swarm.core.events import Activity, CandidateJudged
-from swarm.drafting import wording
+from swarm.drafting import openings, wording
 from swarm.drafting.blame import Unit, suspects
 from swarm.drafting.budget import BudgetSpent, Depth
 from swarm.drafting.drafter import Draft, Drafter
@@ -22,6 +22,7 @@ from swarm.drafting.near_miss import relaid
 Matters = Callable[[Check], bool]
 
 LAYOUTS = 4
+ENDING_EVERY = 3
 MOST_HEAT = 0.5
 LONG_DRAFT_CHARACTERS = 1500
 SHOWN_UNITS = 6
@@ -97,9 +98,10 @@ class Search:
                     return await self.polish(edited)
         return candidate
 
-    def sample(self, sources: Sources, unit: Unit, stress: str = "") -> Awaitable[Draft]:
+    def sample(self, sources: Sources, unit: Unit, stress: str = "", kept: str = "") -> Awaitable[Draft]:
         """The more the model repeats itself, the higher the temperature."""
-        return self.drafter.write(sources, unit, self.next_attempt(), stress, min(MOST_HEAT, 0.1 * self._repeats))
+        heat = min(MOST_HEAT, 0.1 * self._repeats)
+        return self.drafter.write(sources, unit, self.next_attempt(), stress, heat, kept)
 
     def _next_moves(
         self, best: Candidate, latest: Candidate, is_progress: bool
@@ -111,14 +113,23 @@ class Search:
         failure, units = self.blame(patient)
         is_long = len(wording.text_of(units[0], patient.sources.read(units[0].path))) > LONG_DRAFT_CHARACTERS
         is_costly = is_long or len(self._files(units)) > 2
-        wait = 2 if is_costly else (2 if failure.crashed else 6) * self._vain_repairs
+        wait = 2 if is_costly else (4 if failure.crashed else 8) * self._vain_repairs
         if is_progress or self._turn - self._last_repair >= wait:
             self._last_repair = self._turn
             return patient, [self.repair(patient, failure, units)]
+        if self._turn % ENDING_EVERY == 0 and (ending := self._new_ending(patient if failure.crashed else best)):
+            return ending
         failure, units = self.blame(best)
         unit = units[0] if units[0].symbol else units[self._turn // 6 % len(units)]
         width = min(self.drafter.writer.client.slots, 1 + self._turn // 4)
         return best, [self.sample(best.sources, unit, wording.stress(failure)) for _ in range(width)]
+
+    def _new_ending(self, candidate: Candidate) -> tuple[Candidate, list[Awaitable[Draft]]] | None:
+        failure, (unit, *_) = self.blame(candidate)
+        if "." in unit.symbol or self.drafter.original(unit.path) or not unit.path.endswith(".py"):
+            return None
+        kept = openings.up_to_a_fault(candidate.sources.read(unit.path), unit, failure, self.attempts)
+        return (candidate, [self.sample(candidate.sources, unit, kept=kept)]) if kept else None
 
     def blame(self, candidate: Candidate) -> tuple[Check, list[Unit]]:
         """Flaws come first, since they cause the rest. Other failures take turns, so a hard one starves none."""
@@ -132,7 +143,7 @@ class Search:
         is_alone = failure.origin == "static" or not self.drafter.checker.surface.plan.by_model
         shown = units[:1] if is_alone else self._files(units)[:SHOWN_UNITS]
         complaint = wording.complaint(failure, candidate.sources, self.drafter.writer.role)
-        return self.drafter.repair(candidate.sources, shown, self.next_attempt(), complaint)
+        return self.drafter.repair(candidate.sources, shown, self.next_attempt(), complaint, failure)
 
     async def judge(self, draft: Draft, base: Sources, best: Candidate | None = None) -> Candidate | None:
         """None for a draft that is no code, or is code that was judged before."""

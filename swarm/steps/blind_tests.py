@@ -10,7 +10,7 @@ from swarm.checks.cases import Case, helper_names
 from swarm.checks.checker import Checker
 from swarm.checks.reach import how_to_reach
 from swarm.checks.surface import Surface
-from swarm.core.text import fenced
+from swarm.core.text import fenced, shorten
 from swarm.drafting.briefing import agreed, listed
 from swarm.drafting.outline import outline
 from swarm.drafting.prompt import Need, Section
@@ -84,10 +84,10 @@ def _opening(checker: Checker, index: int, attempt: int) -> str:
     )
     errors = [error for error in checker.goal.raises if error in requirement]
     if surface.plan.kind == "library" and has_functions_only and not surface.data:
-        lines.append(f"with pytest.raises({errors[0]}):" if errors and not attempt else "assert")
+        refusal = [f"# {shorten(requirement, 160)}", f"with pytest.raises({errors[0]}):"] if errors else []
+        lines += refusal if refusal and not attempt else ["assert"]
     elif surface.plan.kind == "command" and not surface.plan.by_model:
-        reads_stdin = re.search(r"(?i)standard input|stdin", checker.goal.text)
-        lines.append("assert run" if lines else "result = run(stdin" if reads_stdin else "result = run")
+        lines.append("assert run" if lines else "result = run(stdin" if checker.goal.reads_stdin else "result = run")
     elif surface.plan.kind == "service" and lines:
         lines.append("response = client")
     words = [

@@ -57,6 +57,15 @@ class Contest:
         return claimed + probed
 
     @property
+    def subject(self) -> str:
+        return self.unit.symbol or self.unit.path
+
+    @property
+    def is_on_users_data(self) -> bool:
+        """Every version may misread it alike, so there agreement alone neither confirms nor overrules."""
+        return bool(self.checker.surface.data)
+
+    @property
     def is_whole(self) -> bool:
         """Whether writing the unit again gives a version that owes nothing to the last."""
         return bool(self.unit.symbol) or len(self.checker.surface.plan.files) == 1

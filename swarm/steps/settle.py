@@ -96,25 +96,8 @@ def _probes(work: Work, checker: Checker, unit: Unit, cases: list[Case], tests: 
 def _rule(work: Work, contest: Contest) -> list[Claim]:
     """Records what the contest showed, and returns the claims to drop."""
     evidence, winner, pool = work.evidence, contest.winner, contest.behaviours
-    support, dropped = contest.support, []
-    can_overrule = not contest.checker.surface.data  # every version may misread the user's data alike
-    subject = contest.unit.symbol or contest.unit.path
-    if (
-        contest.kinds
-        and contest.is_whole
-        and (not contest.checker.surface.data or any(c.passed for c in winner.checks))
-    ):
-        inputs, voters = sum(kind != "edge" for kind in contest.kinds), sum(each.independent for each in pool)
-        evidence.agreements.append(
-            Agreement(
-                subject=subject,
-                candidates=support,
-                needed=contest.needed,
-                out_of=voters,
-                inputs=inputs,
-                requirements=contest.requirements,
-            )
-        )
+    dropped = []
+    evidence.agreements += filter(None, [_agreement(contest)])
     for index, claim in enumerate(contest.claims):
         check, against = winner.checks[index], agreement.against(index, pool)
         concerns = contest.requirements if claim.case.requirement is None else [claim.case.requirement]
@@ -130,7 +113,7 @@ def _rule(work: Work, contest: Contest) -> list[Claim]:
             )
         elif check.crashed and check.frames and work.all_evidence.is_reliable:
             continue  # the code crashes on what a sound tester took for ordinary input, so the test stands
-        elif against >= VERSIONS_TO_OVERRULE and can_overrule and index not in contest.corroborated:
+        elif against >= VERSIONS_TO_OVERRULE and not contest.is_on_users_data and index not in contest.corroborated:
             dropped.append(claim)
             evidence.remarks.append(f"Dropped `{title}`: {against} independent versions of the code all fail it.")
         else:
@@ -142,7 +125,7 @@ def _rule(work: Work, contest: Contest) -> list[Claim]:
                 )
             )
     if answer := _only_answer(contest):
-        text = f"Does {subject} always give {shorten(answer, 60)}? Every test of it expects that, so they show little."
+        text = f"Does {contest.subject} always give {shorten(answer, 60)}? Every test of it expects that."
         evidence.questions.append(Question(text=text, requirements=contest.requirements))
     if slip := contest.slip:
         text = f"Is `{shorten(slip.title, 200)}` fair use? The code crashes: {shorten(slip.problem, 160)}"
@@ -164,6 +147,28 @@ def _rule(work: Work, contest: Contest) -> list[Claim]:
             )
         )
     return dropped
+
+
+def _agreement(contest: Contest) -> Agreement | None:
+    """It covers the inputs that the winner answered. A test that breaks before it reaches the code compares nothing."""
+    winner = contest.winner
+    seen = zip(contest.cases, contest.kinds, winner.behaviour.observations, strict=True)
+    answered = [case for case, kind, observation in seen if kind != "edge" and observation.value is not None]
+    if not answered or not contest.is_whole or (contest.is_on_users_data and not any(c.passed for c in winner.checks)):
+        return None
+    is_probed = any(case.requirement is None for case in answered)
+    return Agreement(
+        subject=contest.subject,
+        candidates=contest.support,
+        needed=contest.needed,
+        out_of=sum(each.independent for each in contest.behaviours),
+        inputs=len(answered),
+        requirements=[
+            number
+            for number in contest.requirements
+            if is_probed or contest.checker.goal.examples or any(case.requirement == number for case in answered)
+        ],
+    )
 
 
 def _only_answer(contest: Contest) -> str:

@@ -59,3 +59,11 @@ def test_an_answer_that_the_code_did_not_find_is_never_written_into_it(code, exp
 def test_every_version_runs(value, expected):
     for code in versions(f"v = {value!r}\nprint(f'<{{v}}>', 1.5)\nprint(v)", expected):
         printed(code)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.text("a.( \\\n\0", max_size=4), st.text("a.( \\\n\0", max_size=4))
+def test_any_text_may_stand_around_a_value(before, after):
+    code = f"v = 7\ntext = f{before + '{v}' + after!r}\nprint(text)"
+    for version in versions(code, "[7]"):
+        printed(version)

@@ -8,6 +8,7 @@ from swarm.checks import pycode
 from swarm.checks.example_cases import example_cases
 from swarm.checks.goal import read_goal
 from swarm.checks.settings import DUMMY, named_settings, secrets_read_by
+from swarm.checks.start_cases import not_found_cases
 from swarm.checks.surface import Surface
 from swarm.project.records import Plan
 from swarm.steps.blind_tests import read_tests
@@ -119,3 +120,12 @@ def test_a_test_that_gives_the_whole_command_line_gets_its_arguments(written, me
     [test] = read_tests(f"def test_it():\n    assert {written}.stdout", surface, None, [])
 
     assert f"assert {meant}.stdout" in test.source
+
+
+def test_a_route_that_may_answer_404_is_asked_for_what_it_lacks():
+    stated = [
+        "GET /api/notes/<int:id> returns one, or 404.",
+        "GET /users/{id} gives one. DELETE /users/{id} may give 404.",
+    ]
+
+    assert [case.title for case in not_found_cases(stated)] == ["GET /api/notes/987654 is refused"]

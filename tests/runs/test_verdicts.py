@@ -124,3 +124,18 @@ def test_versions_that_ignore_their_input_do_not_outvote_one_that_works(tmp_path
     run = build(tmp_path, script, "--roles", "coder,tester", "--goal", SUM, "--effort", "low")
 
     assert (run.code, run.read("add.py")) == (4, RIGHT)
+
+
+def test_a_crash_on_empty_input_is_repaired_from_a_guard(tmp_path):
+    crashes = "def first(items):\n    return items[0]\n"
+
+    def repair(asked):
+        return f"{asked.prefill}\n        return None\n    return items[0]\n```"
+
+    script = Script(files={"first.py": crashes})
+    goal = "first.py with first(items). first([4, 5]) -> 4, first([]) -> None"
+    run = build(
+        tmp_path, lambda a: repair(a) if "corrected" in a.prompt else script(a), "--roles", "coder", "--goal", goal
+    )
+
+    assert run.read("first.py") == "def first(items):\n    if not items:\n        return None\n    return items[0]\n"

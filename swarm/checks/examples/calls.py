@@ -17,8 +17,8 @@ from swarm.checks.examples.tables import read_rows
 CALLEE = re.compile(r"(?<![\w.])[^\W\d]\w{0,80}+(?:\.[^\W\d]\w{0,80}+){0,4}(?=\()")
 _LINK = re.compile(r"(?:\.[a-z_]\w*)+|(?=[(\[])")
 _VERB = (
-    rf"(?:(?:which|that|it)\s{1,40}+)?{MODAL}(?:returns?|gives?(?: back)?|yields?|produces?|evaluates? to|results? in|equals?"
-    r"|becomes?|(?:is|be)(?: equal to)?|outputs?)\b:?"
+    rf"(?:(?:which|that|it)\s{{1,40}}+)?{MODAL}(?:returns?|gives?(?: back)?|yields?|produces?|evaluates? to"
+    r"|results? in|equals?|becomes?|(?:is|be)(?: equal to)?|outputs?)\b:?"
 )
 _SIGN = rf"(?:{ARROW}|={{1,3}})"
 _COMMENT = r"(?:#|//)"
