@@ -6,7 +6,7 @@ from typing import Literal
 
 Kind = Literal["claim", "probe", "edge"]  # a claim has an expected answer; an edge may have no answer at all
 
-CLAIM_WEIGHT = 1.0  # a blind test that a candidate meets counts as much as all the other candidates agreeing
+CLAIM_WEIGHT = 1.0  # a blind test that a candidate meets counts as much as all the others agreeing, or twice that
 SURVIVAL_WEIGHT = 0.5
 MANY_ANSWERS = 5
 
@@ -22,6 +22,11 @@ class Behaviour:
     observations: Sequence[Observation]
     fingerprint: str  # equal for the same code, however it is laid out
     independent: bool = True  # written without sight of another candidate or of a test
+
+
+def is_telling(value: str) -> bool:
+    """A test and a version seldom arrive at the same answer by chance, unless it is as short as True or 0."""
+    return len(value) > len("False")
 
 
 def is_yes_or_no(observations: Sequence[Observation]) -> bool:
@@ -44,7 +49,7 @@ def choose(pool: Sequence[Behaviour]) -> int:
             if seen.value is not None:
                 alike = sum(other.observations[index].value == seen.value for other in voters)
                 share = alike / max(len(voters), 2)  # a lone voter is no majority
-                total += SURVIVAL_WEIGHT + share + CLAIM_WEIGHT * seen.holds
+                total += SURVIVAL_WEIGHT + share + CLAIM_WEIGHT * seen.holds * (1 + is_telling(seen.value))
         return round(total, 6)
 
     return max(range(len(pool)), key=lambda index: (score(pool[index]), -index))

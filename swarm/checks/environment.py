@@ -21,8 +21,8 @@ from swarm.checks.sandbox.installs import install_paths
 from swarm.core.errors import UsageError
 from swarm.core.files import write_atomic
 from swarm.core.paths import cache_dir
+from swarm.core.system import ENVIRONMENT_PYTHON
 
-_PYTHON = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
 _DESCRIBE = """
 import importlib.util, json, sys
 def exists(name):
@@ -58,13 +58,13 @@ class Environment:
     @classmethod
     def own(cls, folder: Path) -> "Environment":
         """Nothing is made until it is used."""
-        return cls(folder.resolve() / _PYTHON, folder.resolve())
+        return cls(folder.resolve() / ENVIRONMENT_PYTHON, folder.resolve())
 
     @classmethod
     def borrowed(cls, python: Path) -> "Environment":
         """`python` is an interpreter or the folder of an environment. It is only ever read."""
         python = python.expanduser()
-        python = python / _PYTHON if python.is_dir() else Path(shutil.which(python) or python)
+        python = python / ENVIRONMENT_PYTHON if python.is_dir() else Path(shutil.which(python) or python)
         environment = cls(python.parent.resolve() / python.name, None)  # the last link is what makes it a venv
         if environment._facts.version < [3, 9]:
             raise UsageError(f"{python} is older than Python 3.9.", "Name a newer one with --python.")
@@ -170,7 +170,7 @@ class Environment:
 
 def find_python(source_dir: Path) -> Path | None:
     """The interpreter of the environment that a tree keeps in one of the usual places."""
-    pythons = (source_dir / name / _PYTHON for name in (".venv", "venv", "env"))
+    pythons = (source_dir / name / ENVIRONMENT_PYTHON for name in (".venv", "venv", "env"))
     return next((python for python in pythons if python.is_file()), None)
 
 

@@ -4,7 +4,6 @@ import asyncio
 import configparser
 import os
 import shutil
-import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ import platformdirs
 from uv import find_uv_bin
 
 from swarm.core.paths import cache_dir
+from swarm.core.system import PIP_CONFIG
 
 # uv reads none of pip's settings, and most people who use a mirror have told only pip.
 _PIP_TO_UV = {
@@ -94,8 +94,7 @@ def pip_settings() -> dict[str, str]:
     folders = [config, platformdirs.user_config_path(roaming=True)]
     if {"UV_DEFAULT_INDEX", "UV_CONFIG_FILE"} & set(os.environ) or any((f / "uv/uv.toml").exists() for f in folders):
         return {}
-    name = "pip.ini" if sys.platform == "win32" else "pip.conf"
-    files = [Path("/etc", name), Path.home() / ".pip" / name, *(folder / "pip" / name for folder in folders)]
+    files = [place / PIP_CONFIG for place in (Path("/etc"), Path.home() / ".pip", *(each / "pip" for each in folders))]
     parser = configparser.RawConfigParser()
     with suppress(configparser.Error, UnicodeDecodeError):
         parser.read([*files, os.environ.get("PIP_CONFIG_FILE", "")], "utf-8-sig")

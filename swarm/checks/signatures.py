@@ -11,7 +11,7 @@ from typing import NamedTuple
 from swarm.checks.examples import prose
 from swarm.checks.examples.calls import CALLEE
 from swarm.checks.examples.kinds import Call
-from swarm.checks.examples.source import bracketed, expression, parse
+from swarm.checks.examples.source import Found, bracketed, expression, parse
 from swarm.checks.filenames import find_files
 
 _CLASS = re.compile(
@@ -32,6 +32,7 @@ _GIVEN_A_METHOD = re.compile(
     r"(?:\b(?:[Gg]ive|[Ee]xtend|[TtIi][on]) (?:the )?(?:class )?|^\W*(?=\w+ (?:in \S+ )?(?:needs|gets|should)))"
     r"([A-Z]\w*)\b.{0,60}\bmethod (?:called |named )?`?$"
 )
+_BUILT_IN_HOOKS = ("len", "str", "repr", "iter", "bool", "hash")
 
 
 class Named(NamedTuple):
@@ -96,6 +97,8 @@ def _signature(text: str, at: int, callee: str, owner: str, classes: set[str]) -
     is_code = lead.endswith("def ")
     if holder and not (holder[0].isupper() and (holder in classes or re.search(r"method|\b[Aa]dd `?$", lead))):
         return None
+    if owner and name in _BUILT_IN_HOOKS and not (is_code or holder):
+        return Named(at, f"{owner}.__{name}__", f"def {owner}.__{name}__()") if _is_hook(text, group) else None
     if not is_code and _is_mention(name, parameters, lead, is_method=bool(holder or owner)):
         return None
     if name[0].isupper():
@@ -106,6 +109,11 @@ def _signature(text: str, at: int, callee: str, owner: str, classes: set[str]) -
         return Named(at, holder, f"class {holder}({parameters})")
     name = f"{holder}.{name}" if holder else name
     return Named(at, name, f"def {name}({parameters}){_annotation(text, group.end, classes, is_code)}")
+
+
+def _is_hook(text: str, call: Found) -> bool:
+    """Python calls `__len__` for "len() of it". Other mentions may mean a method, or another object."""
+    return bool(re.match(r"`? (?:of|on) (?:it|an? (?:instance|object))\b", text[call.end : call.end + 30]))
 
 
 def _holder(text: str, start: int, end: int, owner: str, classes: set[str]) -> str:
@@ -136,8 +144,6 @@ def _is_mention(name: str, parameters: str, lead: str, is_method: bool) -> bool:
         return True
     if re.search(r"\b(?:function|method|class|called|named|[Ww]rite|[Ii]mplement|export(?:s|ing)) `?$", lead):
         return False
-    if name in ("len", "str", "repr", "iter", "bool", "hash"):  # what Python does with the object
-        return True
     is_plural = parameters in ("s", "es") and name.isalpha() and not lead.endswith("`") and _is_noun_place(lead)
     return is_plural or bool(_USED.search(lead)) or (hasattr(builtins, name) and not is_method)
 

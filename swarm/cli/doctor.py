@@ -13,12 +13,11 @@ from swarm.core.errors import SwarmError, UsageError
 from swarm.core.events import Event, Notice
 from swarm.core.paths import config_dir
 from swarm.core.profile import Profile
+from swarm.core.system import SANDBOX_REMEDY
 from swarm.core.text import counted, printable
 
 if TYPE_CHECKING:
     from swarm.backends.client import Client
-
-_SANDBOX_REMEDIES = {"linux": "Install bubblewrap, or use Linux 5.13 or later.", "win32": "Run swarm inside WSL 2."}
 
 
 class Finding(NamedTuple):
@@ -97,12 +96,11 @@ async def _sandbox() -> Finding:
 
     if sandbox := await find_sandbox():
         return Finding("sandbox", "ok", f"{sandbox.name} passed its self-test.")
-    remedy = _SANDBOX_REMEDIES.get(sys.platform, "Run swarm outside any other sandbox.")
     if allow_unconfined(ask=False):
         detail = "None works here, and you have allowed generated code to run without one."
-        return Finding("sandbox", "warning", detail, f"{remedy} To take that back, delete {consent_path()}.")
+        return Finding("sandbox", "warning", detail, f"{SANDBOX_REMEDY} To take that back, delete {consent_path()}.")
     detail = 'None works here, so code is not run and no verdict is better than "unconfirmed".'
-    return Finding("sandbox", "warning", detail, f"{remedy} Or take the risk, with --no-sandbox.")
+    return Finding("sandbox", "warning", detail, f"{SANDBOX_REMEDY} Or take the risk, with --no-sandbox.")
 
 
 async def _backend(given: str | None, config: Config) -> AsyncIterator[Finding]:

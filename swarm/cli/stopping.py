@@ -3,12 +3,12 @@
 import asyncio
 import os
 import signal
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from swarm.core.errors import Interrupted
+from swarm.core.system import HANGUP_SIGNALS
 
 GRACE_SECONDS = 1.5
 
@@ -33,9 +33,8 @@ class Stopper:
 
     @contextmanager
     def on_signals(self) -> Iterator[None]:
-        numbers = [signal.SIGINT, signal.SIGTERM]
-        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under `nohup`
-            numbers.append(signal.SIGHUP)
+        hangups = [each for each in HANGUP_SIGNALS if signal.getsignal(each) != signal.SIG_IGN]  # not under `nohup`
+        numbers = [signal.SIGINT, signal.SIGTERM, *hangups]
         before = {number: signal.signal(number, self._on_signal) for number in numbers}
         try:
             yield

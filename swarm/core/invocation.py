@@ -1,11 +1,9 @@
 """How this user starts swarm, for hints that can be pasted into their shell."""
 
-import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 from swarm.core.paths import checkout_dir
+from swarm.core.system import join_words
 
 
 def command_line(*args: str) -> str:
@@ -16,8 +14,7 @@ def command_line(*args: str) -> str:
 
 
 def shell_line(*words: str) -> str:
-    quote = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    return quote(words)
+    return join_words(words)
 
 
 def short_path(path: Path) -> str:

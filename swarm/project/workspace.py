@@ -2,14 +2,13 @@
 
 import difflib
 import functools
-import os
 import stat
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from swarm.core.errors import UsageError
 from swarm.core.files import write_atomic
+from swarm.core.system import flush_disks
 from swarm.project import tree
 from swarm.project.history import USER, File, History
 from swarm.project.store import Store
@@ -78,7 +77,7 @@ class Workspace:
         """Returns the paths left alone because the user has changed them."""
         before, after = self.history.tree(snapshot - 1), self.history.tree(snapshot)
         kept, changed = [], self.history.changed(snapshot)
-        in_bulk = len(changed) > BULK_FILES and sys.platform != "win32"
+        in_bulk = len(changed) > BULK_FILES and flush_disks is not None
         # Deletions go first: a folder may be giving its name to a file.
         for path in sorted(changed, key=lambda path: path in after):
             file = self._on_disk(path)
@@ -94,8 +93,8 @@ class Workspace:
                 write_atomic(self.root / path, *self.history.file(after[path]), staging=self.root.parent)
             else:
                 self._delete(self.root / path)
-        if in_bulk and sys.platform != "win32":  # said again for the type checker
-            os.sync()
+        if in_bulk and flush_disks:
+            flush_disks()
         self.history.mark_on_disk(snapshot)
         return kept
 

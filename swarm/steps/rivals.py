@@ -209,8 +209,7 @@ class Contest:
             self.pool += [each for each in self.pool if each.behaviour.fingerprint == same][:1]
 
     def _note_corroboration(self, candidate: Candidate) -> None:
-        """A test and a version seldom arrive at the same answer by chance, unless it is as short as True or 0."""
-        met = {c.id for c in candidate.results.checks if c.passed and c.seen and len(c.seen[-1]) > len("False")}
+        met = {c.id for c in candidate.results.checks if c.passed and c.seen and agreement.is_telling(c.seen[-1])}
         self.corroborated |= {index for index, claim in enumerate(self.claims) if claim.case.name in met}
 
     def _enter(self, candidate: Candidate, independent: bool) -> None:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from swarm.core.events import Answered, Asked, Command, Event, RunEnded
-from swarm.ui.terminal import typed
+from swarm.core.system import typed
 from swarm.ui.words import Line, duration, one_line
 
 

@@ -47,7 +47,8 @@ def statements(text, *examples):
         ("Give Cart in cart.py a method size().", ["def Cart.size()"]),
         ("In the class Cart, add a method size().", ["class Cart", "def Cart.size()"]),
         ("Cart needs a method called size().", ["def Cart.size()"]),
-        ("A class Bag with add(x), and len() of it counts.", ["class Bag", "def Bag.add(x)"]),
+        ("A class Bag with add(x), and len() of it counts.", ["class Bag", "def Bag.add(x)", "def Bag.__len__()"]),
+        ("A class Bag with add(x), which is false if len(x) is 0.", ["class Bag", "def Bag.add(x)"]),
         (
             "class Bag(Base):\n    def __init__(self, size): ...\n    def add(self, x): ...\ndef fill(bag): ...",
             ["class Bag(size)", "def Bag.add(x)", "def fill(bag)"],

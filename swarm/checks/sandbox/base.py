@@ -15,6 +15,7 @@ from typing import Any
 
 from swarm.checks.sandbox.limits import MB, Limits, Meter, Ran
 from swarm.checks.sandbox.scratch import scratch_folder
+from swarm.core.system import LOCALE
 
 SYSTEM_PATH = os.pathsep.join(["/usr/local/bin", "/usr/bin", "/bin"])
 _KILLED = 137
@@ -168,6 +169,5 @@ async def _watch(pid: int, output: _Output, meter: Meter, deadline: float) -> st
 
 
 def _clean_environment(home: Path) -> dict[str, str]:
-    locale = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
     temporary = dict.fromkeys(["TMPDIR", "TMP", "TEMP"], str(home / "tmp"))
-    return {"PATH": SYSTEM_PATH, "HOME": str(home), "LANG": locale, **temporary}
+    return {"PATH": SYSTEM_PATH, "HOME": str(home), "LANG": LOCALE, **temporary}

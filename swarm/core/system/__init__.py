@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 if sys.platform == "win32":
-    from swarm.core.system.windows import LIBRARY_PATH, has_graphics_card, tethered
+    from swarm.core.system.windows import *  # noqa: F403
 elif sys.platform == "darwin":
-    from swarm.core.system.macos import LIBRARY_PATH, has_graphics_card, tethered
+    from swarm.core.system.macos import *  # noqa: F403
 else:
-    from swarm.core.system.linux import LIBRARY_PATH, has_graphics_card, tethered
-
-__all__ = ["LIBRARY_PATH", "has_graphics_card", "keep_awake", "tethered"]
+    from swarm.core.system.linux import *  # noqa: F403
 
 
 @contextmanager

@@ -5,9 +5,11 @@ from pathlib import Path
 
 assert sys.platform != "win32"
 
-from swarm.core.system.posix import tethered as tethered  # noqa: E402
+from swarm.core.system.posix import *  # noqa: E402, F403
 
 LIBRARY_PATH = "LD_LIBRARY_PATH"
+LOCALE = "C.UTF-8"
+SANDBOX_REMEDY = "Install bubblewrap, or use Linux 5.13 or later."
 
 
 def has_graphics_card() -> bool:

@@ -1,14 +1,23 @@
 """What Linux and macOS share."""
 
 import os
+import select
+import shlex
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+import termios
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import IO
 
 assert sys.platform != "win32"
+
+ENVIRONMENT_PYTHON = "bin/python"
+HANGUP_SIGNALS = [signal.SIGHUP]
+PIP_CONFIG = "pip.conf"
+flush_disks: Callable[[], None] | None = os.sync
+join_words = shlex.join
 
 # Its input closes when we die, however we die, and it then kills its process group.
 _GUARD = ["/bin/sh", "-c", "trap '' HUP INT TERM; read line; kill -s KILL 0"]
@@ -33,3 +42,25 @@ def tethered(
                 os.killpg(guard.pid, signal.SIGKILL)
             child.kill()  # in case it has left the group
             child.wait()
+
+
+def typed() -> str:
+    """What has been typed since the last call. Never waits."""
+    keyboard = sys.stdin.fileno()
+    if os.isatty(keyboard) and os.tcgetpgrp(keyboard) != os.getpgrp():
+        return ""  # reading would suspend a job that is in the background
+    ready, _, _ = select.select([keyboard], [], [], 0)
+    return os.read(keyboard, 65536).decode("utf-8", "replace") if ready else ""
+
+
+def remember_terminal_modes() -> Callable[[], object]:
+    """Returns a function that brings them back."""
+    modes = termios.tcgetattr(sys.stdin)
+
+    def restore() -> None:
+        try:
+            termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, modes)
+        except termios.error as error:
+            raise OSError(*error.args) from None
+
+    return restore

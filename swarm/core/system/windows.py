@@ -1,17 +1,26 @@
 """Windows."""
 
 import ctypes
+import msvcrt
 import shutil
+import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from ctypes import wintypes
 from typing import IO
 
 assert sys.platform == "win32"
 
+ENVIRONMENT_PYTHON = "Scripts/python.exe"
+HANGUP_SIGNALS: list[signal.Signals] = []
 LIBRARY_PATH = "PATH"
+LOCALE = "C.UTF-8"
+PIP_CONFIG = "pip.ini"
+SANDBOX_REMEDY = "Run swarm inside WSL 2."
+flush_disks: Callable[[], None] | None = None
+join_words = subprocess.list2cmdline
 
 _EXTENDED_LIMIT_INFORMATION = 9
 _KILL_ON_JOB_CLOSE = 0x2000
@@ -55,6 +64,20 @@ def tethered(
         cleanup.callback(kernel.CloseHandle, process)
         _checked(kernel.AssignProcessToJobObject(job, process))
         yield child
+
+
+def typed() -> str:
+    keys = ""
+    while msvcrt.kbhit():
+        keys += msvcrt.getwche()
+    return keys.replace("\r", "\n")
+
+
+def remember_terminal_modes() -> Callable[[], object]:
+    from textual.drivers import win32
+
+    mode = win32.get_console_mode(sys.stdin)
+    return lambda: win32.set_console_mode(sys.stdin, mode)
 
 
 def _checked(result: int | None) -> int:

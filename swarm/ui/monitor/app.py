@@ -3,13 +3,13 @@
 import asyncio
 import itertools
 import signal
-import sys
 
 from textual.app import App
 from textual.binding import Binding
 
 from swarm.core.errors import Interrupted
 from swarm.core.events import Asked
+from swarm.core.system import HANGUP_SIGNALS
 from swarm.project.project import Project
 from swarm.ui.monitor.dashboard import Dashboard
 from swarm.ui.monitor.dialogs import Write
@@ -109,8 +109,8 @@ def run_monitor(project: Project, own_run_after: int | None = None) -> int:
         loop = asyncio.get_running_loop()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(monitor.exit))
-        if sys.platform != "win32":
-            signal.signal(signal.SIGHUP, signal.SIG_DFL)  # even if the run itself outlives its terminal
+        for number in HANGUP_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)  # even if the run itself outlives its terminal
         await monitor.run_async()
 
     asyncio.run(run())
