@@ -119,7 +119,8 @@ def _script_opening(goal: Goal, style: Style) -> str:
     if style in ("plain", "importing"):
         return "import sys" + "\nimport" * (style == "importing")
     commands = [step.command for each in goal.examples if isinstance(each, ShellSession) for step in each.steps]
-    lines = ["import sys\n\ndef main():"]
+    formats = [name for name in ("csv", "json") if re.search(rf"(?i)\b{name}\b", goal.text)]  # or it joins with commas
+    lines = ["".join(f"import {name}\n" for name in [*formats, "sys"]) + "\ndef main():"]
     lines += ["args = sys.argv[1:]"] * any(re.search(r"\.py +[^ <>|]", command) for command in commands)
     lines += ["text = sys.stdin.read()"] * goal.reads_stdin
     return "\n    ".join(lines + ["#"] * (style == "reasoned"))
