@@ -1,9 +1,10 @@
-"""The two ways to get a candidate from a model: write a unit afresh, or repair it."""
+"""The ways to get a candidate from a model: write a unit afresh, go on from a beginning, or repair it."""
 
 import re
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from swarm.backends.messages import Cut, Reply
 from swarm.checks import pycode
@@ -27,12 +28,17 @@ SAMPLING_TEMPERATURE = 0.8
 
 @dataclass(frozen=True)
 class Draft:
-    strategy: str
+    strategy: Literal["draft", "sample", "ending", "repair", "layout"]
     unit: Unit
     attempt: int
     tokens: int
     files: dict[str, str] = field(default_factory=dict)
     rejection: str = ""
+
+    @property
+    def is_written(self) -> bool:
+        """By the model, so that it says something of the model."""
+        return self.strategy != "layout"
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,6 @@ from swarm.drafting.near_miss import relaid
 Matters = Callable[[Check], bool]
 
 LAYOUTS = 4
-ENDING_EVERY = 3
 MOST_HEAT = 0.5
 LONG_DRAFT_CHARACTERS = 1500
 SHOWN_UNITS = 6
@@ -81,7 +80,8 @@ class Search:
                         latest = await self.polish(candidate)
                         best = max(best, latest, key=_rank)
                 is_progress = draft.strategy == "repair" and _rank(best)[:3] > _rank(before)[:3]
-                self._vain_repairs += draft.strategy == "repair" and not is_progress
+                if draft.strategy == "repair" and not is_progress:
+                    self._vain_repairs += 3 if self._duplicates else 1  # a model that copies will copy again
         return best
 
     async def polish(self, candidate: Candidate) -> Candidate:
@@ -107,7 +107,7 @@ class Search:
         self, best: Candidate, latest: Candidate, is_progress: bool
     ) -> tuple[Candidate, list[Awaitable[Draft]]]:
         """Repair while that makes progress. After that a small model does better afresh than shown its mistake, so
-        repairs grow rare, unless the code crashed or is too long to write again."""
+        repairs grow rare, unless the code is too long to write again. Every other try keeps a good beginning."""
         self._turn += 1
         patient = latest if _rank(latest)[:3] == _rank(best)[:3] else best
         failure, units = self.blame(patient)
@@ -117,7 +117,7 @@ class Search:
         if is_progress or self._turn - self._last_repair >= wait:
             self._last_repair = self._turn
             return patient, [self.repair(patient, failure, units)]
-        if self._turn % ENDING_EVERY == 0 and (ending := self._new_ending(patient if failure.crashed else best)):
+        if self._turn % 2 and (ending := self._new_ending(patient if failure.crashed else best)):
             return ending
         failure, units = self.blame(best)
         unit = units[0] if units[0].symbol else units[self._turn // 6 % len(units)]
@@ -153,11 +153,11 @@ class Search:
             task=writer.task, unit=str(draft.unit), attempt=draft.attempt, strategy=draft.strategy, fate="rejected"
         )
         is_duplicate = not draft.rejection and (not draft.files or fingerprint(sources) in self._seen)
-        if is_written := draft.strategy != "layout":
+        if draft.is_written:
             self._repeats += is_duplicate
             self._duplicates = self._duplicates + 1 if is_duplicate else 0
         if draft.rejection or is_duplicate:
-            self.misses += is_written
+            self.misses += draft.is_written
             outcome = {"fate": "duplicate"} if is_duplicate else {"detail": draft.rejection}
             writer.store.record(event.model_copy(update=outcome))
             return None
@@ -165,7 +165,7 @@ class Search:
         writer.store.record(Activity(phase="checking", task=writer.task, unit=event.unit, attempt=draft.attempt))
         candidate = Candidate(sources, await self.drafter.checker.check(sources, self.extra))
         results, failures = candidate.results, self.failures(candidate)
-        self.misses += is_written and bool(failures)
+        self.misses += draft.is_written and bool(failures)
         fate = "passed" if not failures else "improved" if best and results.rank > best.results.rank else "failed"
         shown = {
             "detail": failures[0].summary if failures else "",

@@ -88,10 +88,12 @@ async def propose(work: Work, request: str = "") -> Plan | None:
 
 
 async def _outline(work: Work, sections: list[Section]) -> Plan | None:
+    run = work.run
     for attempt in range(TRIES):
         with suppress(ValueError):
-            outline = await work.writer(work.run.role_for("plan")).ask_for(Outline, "files", sections, 512, attempt)
-            return _validated(outline.as_proposal(reading.kind_of(work.run.goal)), work)
+            outline = await work.writer(run.role_for("plan")).ask_for(Outline, "files", sections, 512, attempt)
+            suffix = run.toolchains.suffix_for(run.goal.text)
+            return _validated(outline.as_proposal(reading.kind_of(run.goal), suffix), work)
     return None
 
 

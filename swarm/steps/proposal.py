@@ -59,8 +59,13 @@ class Outline(_Closed):
 
     files: Annotated[list[_NamedFile], Field(min_length=1), _at_most(5)]
 
-    def as_proposal(self, kind: Kind) -> Proposal:
-        files = [_File(path=file.path, purpose=file.purpose, signatures=[], uses=[]) for file in self.files]
+    def as_proposal(self, kind: Kind, suffix: str) -> Proposal:
+        """Such a model also lists data and tests, and invents a home folder."""
+        files = [
+            _File(path=re.sub(r"^/.*/", "", file.path), purpose=file.purpose, signatures=[], uses=[])
+            for file in self.files
+            if file.path.endswith(suffix) and not re.search(r"(?<![a-z])tests?(?![a-z])", file.path)
+        ]
         return Proposal(kind=kind, requirements=[], assumptions=[], contracts=[], packages=[], files=files, entry="")
 
 

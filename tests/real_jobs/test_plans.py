@@ -85,7 +85,8 @@ def test_a_plan_that_rambles_is_cut_short_and_only_its_files_are_asked_for(tmp_p
     def answer(asked):
         if "Plan the project" in asked.prompt:
             return json.dumps({"kind": "library", "requirements": FILLER * 9}, indent=1)
-        return json.dumps({"files": [{"path": "word-list.py", "purpose": "Parses."}]})
+        paths = ["/home/user/word-list.py", "words.html", "count_tests.py"]
+        return json.dumps({"files": [{"path": path, "purpose": ""} for path in paths]})
 
     goal = "A word counter, run as count.py, with its parsing in a module of its own."
     run = build(tmp_path, answer, "--roles", "architect,coder", "--skip", "coder", "--goal", goal)
