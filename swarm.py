@@ -32,7 +32,8 @@ def main(arguments):
     if testing:
         os.chdir(ROOT)
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each Python that a test starts compiles its imports anew
-        return become([sys.executable, "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]])
+        workers = str(min((os.cpu_count() or 1) + 1, 6))  # some tests mostly wait
+        return become([sys.executable, "-m", "pytest", "-n", workers, "--dist", "worksteal", *arguments[1:]])
 
     from swarm.cli.main import main as run  # the package `swarm/` wins over this file
 

@@ -3,11 +3,15 @@ import signal
 import pytest
 from hypothesis import settings
 
+from swarm.core.system import HANGUP_SIGNALS
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 
-# A shell starts a background job with Ctrl+C ignored, which the programs that tests interrupt would inherit.
+# A background job ignores Ctrl+C, and `nohup` a closed terminal. The programs that tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+for number in HANGUP_SIGNALS:
+    signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)

@@ -83,7 +83,8 @@ def _first_units(work: Work, checker: Checker, file: PlannedFile) -> list[Unit]:
     if original and is_large_file(work.sources, file.path):
         return [Unit(file.path, symbol) for symbol in symbols if not any(s.startswith(f"{symbol}.") for s in symbols)]
     is_one_new_thing = len(outermost) == 1 and not pycode.find(pycode.parse(original), outermost[0])
-    is_plain = checker.surface.plan.kind == "library" and not checker.surface.plan.by_model
+    # A reply that begins at the `def` has no place for imports, and planned code or code for real data needs some.
+    is_plain = checker.surface.plan.kind == "library" and not (checker.surface.plan.by_model or checker.surface.data)
     is_whole_job = not original or "." in outermost[0]
     return [Unit(file.path, outermost[0] if is_one_new_thing and is_plain and is_whole_job else "")]
 

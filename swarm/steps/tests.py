@@ -9,7 +9,6 @@ from swarm.checks.checker import Checker
 from swarm.checks.evidence import BlindTest
 from swarm.checks.probes import literal_calls, round_trips
 from swarm.checks.sources import Sources
-from swarm.core.events import ChecksRan
 from swarm.core.text import counted, shorten
 from swarm.drafting.tidy import tidy
 from swarm.steps import reading
@@ -30,10 +29,7 @@ async def tests_step(work: Work) -> str:
         return await foreign_tests(work, checker)
     examples = [case for case in checker.cases if case.origin == "example"]
     tests = [case for case in checker.cases if case.name.endswith("_as_before")]
-    failures = (await checker.check(work.sources)).failures
-    # An unreliable model's tests of code that already fails could not be settled, and would only mislead.
-    is_decided = run.baseline.to_fix or reading.only_reshapes(run) or (failures and not work.all_evidence.is_reliable)
-    if not is_decided:
+    if await _needs_tests(work, checker):
         written = await _write_tests(work, checker, examples)
         kept, pinned = await settle(work, checker, written) if checker.can_run else (written, [])
         tests += [*kept, *pinned]
@@ -47,10 +43,15 @@ async def tests_step(work: Work) -> str:
             work.stage({path: await tidy(render_suite(cases, checker.surface, docstring), path)}, work.role)
     if checker.can_run:
         await _record_blind_tests(work, checker, own_file, [test for test in tests if test.requirement is not None])
-        results = await checker.check(work.sources)
-        run.store.record(ChecksRan(passed=results.passed, total=len(results.checks)))
     dropped = f" Dropped {counted(work.evidence.claims_wrong, 'assertion')}." * bool(work.evidence.remarks)
     return f"Shipped {counted(len(examples), 'example')} and {counted(len(tests), 'test')}.{dropped}"
+
+
+async def _needs_tests(work: Work, checker: Checker) -> bool:
+    """An unreliable model's tests of code that already fails could not be settled, and would only mislead."""
+    if work.run.baseline.to_fix or reading.only_reshapes(work.run):
+        return False
+    return work.all_evidence.is_reliable or not (await checker.check(work.sources)).failures
 
 
 async def _write_tests(work: Work, checker: Checker, examples: list[Case]) -> list[Case]:
