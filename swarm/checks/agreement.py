@@ -8,7 +8,7 @@ Kind = Literal["claim", "probe", "edge"]  # a claim has an expected answer; an e
 
 CLAIM_WEIGHT = 1.0  # a blind test that a candidate meets counts as much as all the others agreeing, or twice that
 SURVIVAL_WEIGHT = 0.5
-MANY_ANSWERS = 5
+MANY_ANSWERS = 4
 
 
 @dataclass(frozen=True)

@@ -125,7 +125,7 @@ class Checker:
                 found = [static.Flaw(f"{path} was not written")] if final else []
             elif path.endswith(".py") and not tree.is_test(path) and (path in sources.changed or not self.basics_only):
                 before = sources.workspace.read(path) if path in self.baseline.files else ""
-                found = static.flaws(sources.read(path), before, planned.get(path, []), self.goal.examples)
+                found = static.flaws(sources.read(path), before, planned.get(path, []), self.goal)
                 if self.baseline.loses_doctests(path, before, sources.read(path)):
                     found.append(static.Flaw("the examples in its docstrings are tests, and must stay as they were"))
             else:

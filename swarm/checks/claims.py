@@ -1,6 +1,7 @@
 """A model's test taken apart into its assertions, so that one wrong expectation does not cost the right ones."""
 
 import ast
+import builtins
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -67,6 +68,17 @@ def expected_error(statement: ast.stmt) -> str:
         case ast.With(items=[ast.withitem(context_expr=ast.Call(func=ast.Attribute(attr="raises"), args=[error, *_]))]):
             return ast.unparse(error).rpartition(".")[2]
     return ""
+
+
+def expected_answer(statement: ast.stmt) -> str:
+    match statement:
+        case ast.Assert(test=ast.Compare(ops=[ast.Eq() | ast.Is()], comparators=[expected])):
+            return ast.unparse(expected)
+        case ast.Assert(test=ast.Call(func=ast.Name(name))) if not hasattr(builtins, name):
+            return "True"
+        case ast.Assert(test=ast.UnaryOp(op=ast.Not())):
+            return "False"
+    return ast.unparse(statement)
 
 
 def subject_of(statement: ast.stmt) -> ast.expr | None:

@@ -42,6 +42,10 @@ class Goal(Data):
     requirements: list[Statement]
     raises: list[str]
 
+    def says_it_returns(self, name: str) -> bool:
+        call = rf"\b{re.escape(name)}\([^()\n]{{0,200}}\)`?,? (?:which |that )?(?:should |must )?"
+        return bool(re.search(rf"{call}(?:returns?|gives?|lists?) (?!None|nothing)", self.text))
+
     @property
     def reads_stdin(self) -> bool:
         return bool(re.search(r"(?i)standard input|stdin|\| *python|\.py[^\n`]* < ?\w", self.text))

@@ -144,6 +144,8 @@ def _text_variants(text: str) -> Iterator[str]:
     if separator := next((mark for mark in "\n ,_./-" if mark in text.strip()), None):
         end = "\n" * text.endswith("\n")
         parts = text.removesuffix("\n").split(separator)
+        if separator == "\n" and parts[-1].isalpha():  # lines are not words
+            yield "\n".join([*parts[:-1], f"{parts[-1]} {parts[0]}"]) + end
         for changed in (parts[::-1], parts[:1], parts + parts[-1:], parts + parts):
             yield separator.join(changed) + end
     elif text.isalpha():

@@ -121,7 +121,8 @@ def undefined_names(code: str) -> list[str]:
     if re.search(r"(?m)^\s*from \S+ import \*", code):
         return []
     symbols = (symbol for table in _tables(code) for symbol in table.get_symbols())
-    used = {symbol.get_name() for symbol in symbols if symbol.is_referenced() and symbol.is_global()}
+    # `symtable` takes a function named top for the module, and so calls its variables both global and local.
+    used = {each.get_name() for each in symbols if each.is_referenced() and each.is_global() and not each.is_local()}
     return sorted(used - bound_names(code) - _ALWAYS_DEFINED)
 
 

@@ -28,10 +28,6 @@ _USED = re.compile(
 )
 _FUNCTION = re.compile(r"\b(?:function|helper|write|implement)s?\b(?! (?:the |an? |these )?methods?)", re.IGNORECASE)
 _OWNER = re.compile(r"`? (?:method )?(?:to|on|of|in) (?:the )?(?:class )?`?([A-Z]\w*)")
-_GIVEN_A_METHOD = re.compile(
-    r"(?:\b(?:[Gg]ive|[Ee]xtend|[TtIi][on]) (?:the )?(?:class )?|^\W*(?=\w+ (?:in \S+ )?(?:needs|gets|should)))"
-    r"([A-Z]\w*)\b.{0,60}\bmethod (?:called |named )?`?$"
-)
 _BUILT_IN_HOOKS = ("len", "str", "repr", "iter", "bool", "hash")
 
 
@@ -121,8 +117,6 @@ def _holder(text: str, start: int, end: int, owner: str, classes: set[str]) -> s
     lead = text[max(0, start - 200) : start]
     if (to := _OWNER.match(text, end)) and (to[1] in classes or "method" in lead[-40:] + to[0]):
         return to[1]
-    if given := _GIVEN_A_METHOD.search(prose.before(text, start)):
-        return given[1]
     if lead.endswith("def "):
         return owner if re.match(r"\w+\(\s*(?:self|cls)\b", text[start:end]) or lead.endswith("  def ") else ""
     beside_record = re.search(rf"dataclass `?{owner}\b[^.]*\band `?$", lead)

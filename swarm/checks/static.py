@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from swarm.checks import pycode
-from swarm.checks.examples.kinds import Call, Example
+from swarm.checks.examples.kinds import Call
+from swarm.checks.goal import Goal
 
 
 class Flaw(NamedTuple):
@@ -14,12 +15,12 @@ class Flaw(NamedTuple):
     symbol: str = ""
 
 
-def flaws(code: str, before: str, signatures: Sequence[str], examples: Sequence[Example]) -> list[Flaw]:
+def flaws(code: str, before: str, signatures: Sequence[str], goal: Goal) -> list[Flaw]:
     """Those that `code` has and `before`, the file that it replaces, did not."""
     if error := pycode.syntax_error(code):
         return [Flaw(f"SyntaxError: {error.msg}", error.lineno or 0)]
-    old = {flaw.problem for flaw in _blemishes(before, examples)}
-    new = (flaw for flaw in _blemishes(code, examples) if flaw.problem not in old)
+    old = {flaw.problem for flaw in _blemishes(before, goal)}
+    new = (flaw for flaw in _blemishes(code, goal) if flaw.problem not in old)
     return [*_missing(code, signatures), *new]
 
 
@@ -33,7 +34,7 @@ def _missing(code: str, signatures: Sequence[str]) -> Iterator[Flaw]:
             yield Flaw(f"{symbol} is not defined", symbol=symbol)
 
 
-def _blemishes(code: str, examples: Sequence[Example]) -> Iterator[Flaw]:
+def _blemishes(code: str, goal: Goal) -> Iterator[Flaw]:
     module = pycode.parse(code)
     for name in pycode.undefined_names(code):
         lines = (node.lineno for node in ast.walk(module) if isinstance(node, ast.Name) and node.id == name)
@@ -42,7 +43,9 @@ def _blemishes(code: str, examples: Sequence[Example]) -> Iterator[Flaw]:
     for symbol, function in _own_work(module):
         if _is_stub(function):
             yield Flaw(f"{symbol} is only a placeholder", function.lineno, symbol)
-        elif any(_memorises(function, example) for example in examples if isinstance(example, Call)):
+        elif not _gives_anything(function) and goal.says_it_returns(function.name):
+            yield Flaw(f"{symbol} returns nothing, and must return its result", function.lineno, symbol)
+        elif any(_memorises(function, example) for example in goal.examples if isinstance(example, Call)):
             yield Flaw(f"{symbol} looks for the example's input, and must work for any input", function.lineno, symbol)
 
 
@@ -64,6 +67,11 @@ def _is_stub(function: pycode.Function) -> bool:
         or (isinstance(statement, ast.Raise) and "NotImplementedError" in ast.unparse(statement))
         for statement in function.body
     )
+
+
+def _gives_anything(function: pycode.Function) -> bool:
+    gives = (n for n in ast.walk(function) if isinstance(n, ast.Return | ast.Yield | ast.YieldFrom) and n.value)
+    return any(gives) or "print" in pycode.names_in(function)
 
 
 def _memorises(function: pycode.Function, example: Call) -> bool:

@@ -9,6 +9,7 @@ from swarm.core.config import Config, load_config
 from swarm.core.errors import UsageError
 from swarm.core.files import read_user_text
 from swarm.project.project import Project
+from swarm.project.records import Outcome
 from swarm.ui.wizard.choices import Choices
 
 MAX_GOAL_BYTES = 200_000
@@ -94,18 +95,21 @@ def _choices(args: argparse.Namespace, config: Config, attended: bool) -> Choice
         process=args.process,
         resume=args.resume,
     )
-    exists = bool(given.project) and Project(config.projects_dir, args.project).exists
-    is_enough = given.project and (
-        given.resume
-        or (given.goal and not exists)
-        or (exists and (given.examples or (given.goal and given.resume is False)))
-    )
-    if not attended or is_enough or args.dry_run:
+    if not attended or args.dry_run or _is_enough(given, config):
         return given
 
     from swarm.ui.wizard.run import ask_run
 
     return ask_run(given, config)
+
+
+def _is_enough(given: Choices, config: Config) -> bool:
+    """A goal beside unfinished work leaves open whether that is to be resumed or given up."""
+    project = Project(config.projects_dir, given.project) if given.project else None
+    if not (project and project.exists):
+        return bool(project and (given.goal or given.resume))
+    starts_a_round = given.resume is False or project.store.get(Outcome)
+    return bool(given.resume or given.examples or (given.goal and starts_a_round))
 
 
 def _text(argument: str) -> str:

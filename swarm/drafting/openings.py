@@ -48,12 +48,12 @@ def opening(unit: Unit, original: str, goal: Goal, surface: Surface, style: Styl
     if not unit.symbol:
         return ""
     owner, _, method = unit.symbol.partition(".")
-    header = _existing_header(original, unit.symbol) or _planned_header(unit, surface)
+    header = _existing_header(original, unit.symbol) or _planned_header(unit, goal, surface)
     if method:
         return f"class {owner}:\n{textwrap.indent(header, '    ')}"
     if stub := goal.stubs.get(owner, "").rstrip():
         return f"{stub}\n    #" if style == "reasoned" else stub
-    if not header.endswith(":") or style in ("plain", "importing"):
+    if header.startswith("class") or not header.endswith(":") or style in ("plain", "importing"):
         return header
     return f"{header}\n    #" if style == "reasoned" else f"{header}\n{_docstring(owner, goal)}".rstrip()
 
@@ -133,13 +133,14 @@ def _existing_header(original: str, symbol: str) -> str:
     return textwrap.dedent("\n".join(lines)).rstrip()
 
 
-def _planned_header(unit: Unit, surface: Surface) -> str:
+def _planned_header(unit: Unit, goal: Goal, surface: Surface) -> str:
     signatures = (each for file in surface.plan.files if file.path == unit.path for each in file.signatures)
     signature = next((each for each in signatures if pycode.symbol_of(each) == unit.symbol), f"def {unit.symbol}")
     name = unit.symbol.rpartition(".")[2]
-    if signature.startswith("class"):
-        return f"class {name}"
     _, bracket, rest = signature.rstrip(":").partition("(")
+    if signature.startswith("class"):
+        has_constructor = bracket and signature in goal.signatures and "dataclass" not in goal.text
+        return f"class {name}" + f":\n    def __init__(self, {rest}:" * bool(has_constructor)
     if "." in unit.symbol and bracket and not rest.startswith(("self", "cls")):
         rest = f"self{'' if rest.startswith(')') else ', '}{rest}"
     start = "async def" if signature.startswith("async") else "def"

@@ -167,11 +167,8 @@ class Search:
         results, failures = candidate.results, self.failures(candidate)
         self.misses += draft.is_written and bool(failures)
         fate = "passed" if not failures else "improved" if best and results.rank > best.results.rank else "failed"
-        shown = {
-            "detail": failures[0].summary if failures else "",
-            "passed": results.passed,
-            "total": len(results.checks),
-        }
+        total = sum(map(self.matters, results.checks))
+        shown = {"detail": failures[0].summary if failures else "", "passed": total - len(failures), "total": total}
         writer.store.record(event.model_copy(update={"fate": fate, **shown}))
         return candidate
 

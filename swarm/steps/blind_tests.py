@@ -46,7 +46,7 @@ def read_tests(code: str, surface: Surface, requirement: int | None, earlier: li
     code = next(
         (text for end in range(len(lines), 0, -1) if not pycode.syntax_error(text := "\n".join(lines[:end]))), ""
     )
-    code = _without_clashes(_without_command(code, surface), earlier)
+    code = _without_clashes(_with_run_as_given(code, surface), earlier)
     body = pycode.parse(code).body
     tests = [node for node in body if isinstance(node, ast.FunctionDef) and node.name.startswith("test")]
     support = "\n\n\n".join(ast.unparse(node) for node in body if node not in tests and _is_support(node, surface))
@@ -114,8 +114,9 @@ def _enough(start: str, assertions: int) -> Cut:
     return cut
 
 
-def _without_command(code: str, surface: Surface) -> str:
-    """`run` takes the program's arguments, and models often give it the whole command line."""
+def _with_run_as_given(code: str, surface: Surface) -> str:
+    """`run` takes the program's arguments and returns text. Models often give it the whole command line, and decode."""
+    code = re.sub(r"""(?<=\.std(?:out|err))\.decode\(["'\w-]*\)""", "", code) if "subprocess" not in code else code
     line = rf"""(?<![\w.])run\((["'])(?:python3? )?{re.escape(surface.plan.entry)}((?: [\w./=-]+)*)\1(, )?"""
     return re.sub(line, lambda found: "run(" + "".join(f"{word!r}, " for word in found[2].split()), code)
 

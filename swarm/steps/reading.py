@@ -1,5 +1,6 @@
 """Plans that cost no model call, because the goal, or the code that is there, spells them out."""
 
+import ast
 import re
 from typing import Literal
 
@@ -148,7 +149,24 @@ def _files_to_change(run: Run, sources: Sources, existing: list[str]) -> list[Pl
         return [PlannedFile(path=path) for path in run.baseline.suspect_files() if path in existing][:SUSPECT_FILES]
     if not files and len(existing) == 1:
         files[existing[0]] = PlannedFile(path=existing[0])
-    return [file if file.signatures else _likeliest_part(goal, sources, file.path) for file in files.values()]
+    return [
+        _with_owners(goal, sources, file) if file.signatures else _likeliest_part(goal, sources, file.path)
+        for file in files.values()
+    ]
+
+
+def _with_owners(goal: Goal, sources: Sources, file: PlannedFile) -> PlannedFile:
+    """What the goal calls a method belongs to the file's only class, or to the one that the goal names."""
+    classes = [node.name for node in pycode.parse(sources.read(file.path)).body if isinstance(node, ast.ClassDef)]
+    owners = [name for name in classes if len(classes) == 1 or re.search(rf"\b{name}\b", goal.text)]
+
+    def placed(signature: str) -> str:
+        name = re.escape(pycode.symbol_of(signature))
+        is_method = re.search(rf"method (?:called |named )?`?{name}\(|\b{name}\([^()]*\)`? method", goal.text)
+        is_loose = len(owners) == 1 and "." not in name
+        return signature.replace("def ", f"def {owners[0]}.", 1) if is_method and is_loose else signature
+
+    return file.model_copy(update={"signatures": list(map(placed, file.signatures))})
 
 
 def _likeliest_part(goal: Goal, sources: Sources, path: str) -> PlannedFile:

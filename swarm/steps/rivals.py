@@ -19,7 +19,7 @@ from swarm.steps.work import Work
 
 # On any input at all, these are slips and never a way of refusing it.
 _SLIPS = ("NameError", "UnboundLocalError", "AttributeError", "TypeError", "RecursionError", "Timeout")
-_LIKELY_SLIPS = (*_SLIPS, "IndexError", "KeyError")
+_LIKELY_SLIPS = (*_SLIPS, "IndexError", "KeyError", "ZeroDivisionError")
 VOICES_IN_A_DISPUTE = 4
 MOST_REPAIRS = 3
 
@@ -87,6 +87,10 @@ class Contest:
         return self.support >= self.needed
 
     @property
+    def is_borne_out(self) -> bool:
+        return bool(self.checker.goal.examples) or any(check.passed for check in self.winner.checks[: len(self.claims)])
+
+    @property
     def needed(self) -> int:
         """How many versions must answer as the winner does: more than give any other answer, and more still where
         they could agree by chance, or where no example and no test bears them out."""
@@ -96,8 +100,7 @@ class Contest:
         ours = agreement.supporters(winner.behaviour, self.behaviours, self.kinds)
         others = [each for each in self.behaviours if each.independent and each not in ours]
         dissent = max((len(agreement.supporters(each, others, self.kinds)) for each in others), default=0)
-        is_borne_out = self.checker.goal.examples or any(check.passed for check in winner.checks[: len(self.claims)])
-        least = evidence.candidates_needed + (not is_borne_out)
+        least = evidence.candidates_needed + (not self.is_borne_out)
         return least + 2 * dissent if agreement.is_yes_or_no(winner.behaviour.observations) else max(least, dissent + 1)
 
     @property
@@ -217,7 +220,9 @@ class Contest:
         unrun = Check("", "", "model", passed=False, error="NotRun", problem="The code does not load.")
         checks = [by_id.get(case.name, unrun) for case in self.cases]
         observations = [self._observe(check, is_claim=index < len(self.claims)) for index, check in enumerate(checks)]
-        independent = independent and not (self.unit.symbol and agreement.ignores_its_input(observations))
+        independent = independent and not (
+            (self.unit.symbol or self.probes) and agreement.ignores_its_input(observations)
+        )
         fingerprint = essence(candidate.sources.read(self.unit.path))
         self.pool.append(Entrant(candidate, checks, Behaviour(observations, fingerprint, independent)))
 

@@ -153,9 +153,12 @@ def _agreement(contest: Contest) -> Agreement | None:
     """It covers the inputs that the winner answered. A test that breaks before it reaches the code compares nothing."""
     winner = contest.winner
     seen = zip(contest.cases, contest.kinds, winner.behaviour.observations, strict=True)
-    answered = [case for case, kind, observation in seen if kind != "edge" and observation.value is not None]
-    if not answered or not contest.is_whole or (contest.is_on_users_data and not any(c.passed for c in winner.checks)):
+    answers = [(case, each.value) for case, kind, each in seen if kind != "edge" and each.value is not None]
+    if not contest.is_whole or (contest.is_on_users_data and not any(check.passed for check in winner.checks)):
         return None
+    if len({value for _, value in answers}) < (1 if contest.is_borne_out else 2):
+        return None  # code that does nothing agrees with itself too
+    answered = [case for case, _ in answers]
     is_probed = any(case.requirement is None for case in answered)
     return Agreement(
         subject=contest.subject,
@@ -173,9 +176,9 @@ def _agreement(contest: Contest) -> Agreement | None:
 
 def _only_answer(contest: Contest) -> str:
     """What several assertions about a function all expect, if neither another one nor an example expects more."""
-    met = [check for check in contest.winner.checks[: len(contest.claims)] if check.passed]
-    examples = (check for check in contest.winner.candidate.results.checks if check.origin == "example")
-    answers = {check.seen[-1] if check.seen else check.title for check in [*met, *examples]}
+    met = [claim.assertion for claim, check in zip(contest.claims, contest.winner.checks, strict=False) if check.passed]
+    examples = [case.function.body[-1] for case in contest.checker.cases if case.origin == "example"]
+    answers = set(map(claims.expected_answer, [*met, *examples]))
     return answers.pop() if contest.unit.symbol and len(met) >= 3 and len(answers) == 1 else ""
 
 

@@ -158,7 +158,7 @@ def test_a_bug_is_fixed_only_if_the_original_tests_pass(deliver, url, tmp_path, 
 
 def test_goal_sets_load_and_their_checks_compile():
     sizes = {name: len([compile(goal.check, name, "exec") for goal in load(name).values()]) for name in SETS}
-    assert sizes == {"core": 20, "humaneval": 21, "jobs": 6, "presets": 9, "projects": 5, "unseen": 20}
+    assert sizes == {"core": 20, "harder": 20, "humaneval": 21, "jobs": 6, "presets": 9, "projects": 5, "unseen": 20}
     assert len(bugs.load()) == 10
 
 

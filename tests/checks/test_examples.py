@@ -50,6 +50,7 @@ def test_ways_to_join_a_call_and_its_result(join):
         ("f(9, 2) ->9 - 2 - 1 = 6", [("f(9, 2)", "6")]),
         ("def f(a: int, b):\n  Input: b = 'x', a = 1\n  Output: [2]\nand g(x)", [("f(1, 'x')", "[2]")]),
         ("Write f(xs).\n**Input:** `[1]`\n**Output:** `true`", [("f([1])", "True")]),
+        ('Write f(name). Given "ab c" it should come back with "A.C." - its initials.', [('f("ab c")', '"A.C."')]),
         ("f(items) maps [1] to 2, and g(x) maps 3 to 4", [("f([1])", "2"), ("g(3)", "4")]),
     ],
 )
@@ -117,7 +118,8 @@ def test_calls_in_prose(text, expected):
         "f(n).\nInput: m = 1\nOutput: 2",
         "f(n).\nInput: a number\nOutput: 2",
         "f(a, b) turns 1 into 2",
-        "f(n) counts. It turns 1 into 2",
+        "f(n) counts, and g(n) too. It turns 1 into 2",
+        "f(n) counts. If it is on, for 1 it returns 2",
         "f(scores): 90 becomes 'A'",
         "f(n) maps 1 to 5 onto stars",
         "f(n): 1 becomes 2 if it is odd",
@@ -277,6 +279,7 @@ $ python t.py list
         ("`python x.py` prints a usage message and exits with 2.", [("python x.py", None, 2)]),
         ("Usage: python x.py <n>. So python x.py 3 prints 9.", [("python x.py 3", "9", None)]),
         ("$ ./a\n1\nIt exits with 1 on errors.", [("./a", "1", None)]),
+        ('Running "python x.py 3" should output "9".', [("python x.py 3", "9", None)]),
         ("python x.py 3 -> 9", [("python x.py 3", "9", None)]),
         ("python x.py 'a -> b' -> Hello, you", [("python x.py 'a -> b'", "Hello, you", None)]),
         ("$ python x.py 3 -> 9", [("python x.py 3", "9", None)]),
@@ -294,7 +297,7 @@ def test_commands(text, expected):
     "text",
     [
         'POST /items with JSON {"a": true} returns 201 and {"id": 1}. Then GET /items/1 -> 200 {"a": true}',
-        'POST /items with {"a": true} creates an item and returns 201 {"id": 1}. GET /items/1 -> 200 {"a": true}',
+        'POST /items with {"a": true} creates an item and returns 201 {"id": 1}. GET /items/1 then gives 200 {"a": true}',
         '- `POST /items` `{"a": true}` → `201 Created`, `{"id": 1}`\n- `GET /items/1` responds with 200: {“a”: true}',
         'POST /items HTTP/1.1\nContent-Type: application/json\n\n{"a": true}\n\n'
         'HTTP/1.1 201 Created\n\n{\n "id": 1\n}\n\n'

@@ -44,9 +44,7 @@ def statements(text, *examples):
         ("A class S with pop(). ok(text) checks, so ok('()') is True.", ["class S", "def S.pop()", "def ok(text)"]),
         ("A class A with m(). move(a, b) is a plain function.", ["class A", "def A.m()", "def move(a, b)"]),
         ("Add Cart.remove(name).", ["def Cart.remove(name)"]),
-        ("Give Cart in cart.py a method size().", ["def Cart.size()"]),
         ("In the class Cart, add a method size().", ["class Cart", "def Cart.size()"]),
-        ("Cart needs a method called size().", ["def Cart.size()"]),
         ("A class Bag with add(x), and len() of it counts.", ["class Bag", "def Bag.add(x)", "def Bag.__len__()"]),
         ("A class Bag with add(x), which is false if len(x) is 0.", ["class Bag", "def Bag.add(x)"]),
         (

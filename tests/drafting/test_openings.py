@@ -7,7 +7,7 @@ from swarm.checks.surface import Surface
 from swarm.drafting import openings
 from swarm.drafting.blame import Unit
 from swarm.drafting.mend import mend
-from swarm.project.records import Plan
+from swarm.project.records import Plan, PlannedFile
 
 CODE = '''import re
 
@@ -72,3 +72,20 @@ def test_an_attribute_does_not_hide_a_method():
     exec(mend(code, "a.py", surface("library")), names)
 
     assert names["A"]().size() == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "opening"),
+    [
+        ("A class Bag(size=2).", "class Bag:\n    def __init__(self, size=2):"),
+        ("A class Bag.", "class Bag"),
+        ("A dataclass Bag(size).", "class Bag"),
+    ],
+)
+def test_a_class_is_begun_with_the_constructor_that_the_goal_gives(text, opening):
+    goal = read_goal(text)
+    plan = Plan(
+        requirements=[], kind="library", files=[PlannedFile(path="a.py", signatures=goal.signatures)], entry="a.py"
+    )
+
+    assert openings.opening(Unit("a.py", "Bag"), "", goal, Surface(plan, None, {}, []), "reasoned") == opening

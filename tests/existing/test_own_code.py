@@ -9,6 +9,7 @@ import pytest
 from swarm.checks.baseline import take_baseline
 from swarm.checks.results import TestResult
 from swarm.drafting.splice import merge
+from swarm.project.records import Plan
 from tests.support.crew import Script, build
 from tests.support.trees import CALC, CALC_TEST, SMALL, add_function, contents, repository, write
 
@@ -132,3 +133,12 @@ def test_what_a_reply_leaves_out_stays(rest):
     old = f"def sub( a,b ):\n    return a-b  # mine\n\n\n{CALC}"
 
     assert merge(old, CALC.replace("a + b", "b + a") + rest) == old.replace("a + b", "b + a")
+
+
+@pytest.mark.parametrize("goal", ["Give Bag in bag.py a method size().", "bag.py is missing a size() method."])
+def test_a_method_goes_into_the_class_that_is_there(tmp_path, goal):
+    write(tmp_path / "own", {"bag.py": "class Bag:\n    items = ()\n"})
+
+    run = build(tmp_path, Script(), "--from", "own", "--roles", "architect", "--goal", goal)
+
+    assert run.project.store.get(Plan).files[0].signatures == ["def Bag.size()"]

@@ -113,6 +113,7 @@ def test_a_command_stays_one_whatever_the_plan_says(tmp_path, requirements, entr
         ('run("python wc.py -l a.txt", stdin="")', "run('-l', 'a.txt', stdin='')"),
         ("run('wc.py', '-l')", "run('-l')"),
         ("run('notes wc.py')", "run('notes wc.py')"),
+        ("run().stderr.decode('utf-8') or run()", "run().stderr or run()"),
     ],
 )
 def test_a_test_that_gives_the_whole_command_line_gets_its_arguments(written, meant):

@@ -106,14 +106,15 @@ def test_true_is_not_the_count_that_an_example_expects(tmp_path):
 SUM = "add.py with add(a, b), which returns the sum."
 
 
-def test_tests_that_all_expect_one_answer_confirm_nothing(tmp_path):
-    test = "def test_sum():\n" + "".join(f"    assert add({n}, {3 - n}) == 3\n" for n in range(3))
+@pytest.mark.parametrize(("expectation", "answer"), [(" == 3", "3"), ("", "True")])
+def test_tests_that_all_expect_one_answer_confirm_nothing(tmp_path, expectation, answer):
+    test = "def test_sum():\n" + "".join(f"    assert add({n}, {3 - n}){expectation}\n" for n in range(3))
     script = Script(files={"add.py": RIGHT.replace("a + b", "3")}, tests={"": test})
 
     run = build(tmp_path, script, "--roles", "coder,tester", "--goal", SUM)
 
     assert run.code == 4
-    assert "always give 3" in run.outcome.questions[0]
+    assert f"always give {answer}" in run.outcome.questions[0]
 
 
 def test_versions_that_ignore_their_input_do_not_outvote_one_that_works(tmp_path):
@@ -139,3 +140,12 @@ def test_a_crash_on_empty_input_is_repaired_from_a_guard(tmp_path):
     )
 
     assert run.read("first.py") == "def first(items):\n    if not items:\n        return None\n    return items[0]\n"
+
+
+def test_a_function_that_is_to_return_something_must(tmp_path):
+    script = Script(files={"add.py": RIGHT.replace("return", "total =")})
+
+    run = build(tmp_path, script, "--roles", "coder", "--goal", SUM, "--effort", "low")
+
+    assert run.code == 1
+    assert "add returns nothing" in run.outcome.reason

@@ -17,6 +17,7 @@ _EXITS = (
 )
 _COMMAND = re.compile(
     rf"`(?:\$ )?(?P<quoted>{_START}[^`\n]{{0,500}}+)`"
+    rf'|["“](?P<cited>{_START}[^"”\n]{{0,500}}+)["”]'
     rf"|(?<![\w`./])(?P<bare>{_START}(?:{STRING}|[^`\n\"',;.]|[,.](?! )){{0,200}}?)(?= (?:{ARROW}|{_SAYS}|{_EXITS}))"
 )
 _OUTPUT = re.compile(
@@ -59,7 +60,7 @@ def _has_outcome(step: ShellStep) -> bool:
 
 
 def _step(text: str, found: re.Match[str]) -> ShellStep | None:
-    command = straighten(found["quoted"] or found["bare"]).strip()
+    command = straighten(found["quoted"] or found["cited"] or found["bare"]).strip()
     if not is_runnable(command) or (found["bare"] and _PROSE_WORDS.search(re.sub(STRING, "", command))):
         return None
     output, code, end = None, None, found.end()

@@ -30,7 +30,7 @@ _REASON = (
 )
 _DOES = r"(?:add|create|store|save|delete|remove|update|mark|set)s(?: [a-z]+){1,5}? and "
 _ANSWER = re.compile(
-    rf"{GAP},?{GAP}(?:{_DOES})?"
+    rf"{GAP},?{GAP}(?:then |now )?(?:{_DOES})?"
     rf"(?:{ARROW}|{MODAL}(?:returns?|gives?|responds?|answers?|repl(?:y|ies)|yields?)(?: with)?:?){GAP}"
     rf"(?:(?:an? )?(?:HTTP |status (?:code )?)?`?(?P<status>[1-5]\d\d)\b{_REASON})?",
     re.IGNORECASE,

@@ -10,9 +10,14 @@ from swarm.checks.examples.prose import ARROW, GAP, MODAL
 from swarm.checks.examples.source import Found, bracketed, expression, is_literal, literal, parse, value_of
 
 _SIGNATURE = re.compile(r"(?<![\w.])([^\W\d]\w{0,80}+)\((?:\w{1,80}+(?:: [\w\[\], ]{1,40})?, )*+(\w{1,80}+)[:)]")
-_START = re.compile(r"(?:\b(?P<verb>(?:turn|convert|map|format)s?) |(?:[:,;]|\b(?:and|so|e\.g\.|example)) )`?")
+_START = re.compile(
+    r"(?:\b(?P<verb>(?:turn|convert|map|format)s?) |(?:[:,;]|\b(?:and|so|e\.g\.|example|[Gg]iven|[Ff]or)) )`?"
+)
 _INTO = re.compile(rf"{GAP}(?:into|to|as){GAP}")
-_BECOMES = re.compile(rf"{GAP}(?:{ARROW}|{MODAL}(?:becomes?|gives?|yields?|turns? into)){GAP}")
+_BECOMES = re.compile(
+    rf"{GAP}(?:,? ?(?:it|the (?:function|result|answer)) {MODAL}(?:returns?|gives?(?: back)?|comes? back with|is|be)"
+    rf"|{ARROW}|{MODAL}(?:becomes?|gives?|yields?|turns? into)){GAP}"
+)
 _COLLECTION = re.compile(r"(?!seconds|bytes|cents|minutes|days)\w+[^su]s|d|data|record|row|obj|\w*(?:dict|list|tree)")
 _FUNCTION = re.compile(r"(?<![\w.])[a-z_]\w{0,80}+(?=\()")
 _INPUT_AND_OUTPUT = re.compile(r"Input:[* ]{0,9}+`?([^\n`]{1,2000}+)`?\s{1,40}+[-* ]{0,9}+Output:[* ]{0,9}+`?")
@@ -49,21 +54,26 @@ def _functions(text: str) -> dict[str, list[str]]:
 
 
 def read_pairs(text: str) -> Iterator[Call]:
-    """Only in the sentence that names a function of one parameter, and up to the next that it names."""
+    """After a function of one parameter: in its sentence, or anywhere later if the text names no other."""
     signatures = list(_SIGNATURE.finditer(text))
     for found, following in zip(signatures, [*signatures[1:], None], strict=False):
         name, parameter = found.groups()
         if "," in found[0] or not parameter.isidentifier():
             continue
         at, end = found.end(), following.start() if following else len(text)
-        end = min(end, at + len(prose.after(prose.without_quoted(text[at : at + 400]), 0)))
+        if len({each[1] for each in signatures[:20]}) > 1:
+            end = min(end, at + len(prose.after(prose.without_quoted(text[at : at + 400]), 0)))
         while start := _START.search(text, at, end):
             at = start.end()
             given = literal(text, at)
             join = given and (_INTO if start["verb"] else _BECOMES).match(text, given.end)
             if given and join and (result := literal(text, join.end())):
                 span, at = (at, result.end), result.end
-                if _is_whole_argument(given, parameter) and _ends(text, at) and not prose.is_hedged(text, *span):
+                if (
+                    _is_whole_argument(given, parameter)
+                    and _ends(text, at)
+                    and not prose.is_hedged(text, start.start(), at)
+                ):
                     yield Call(span=span, setup=[], expression=f"{name}({given.source})", value=result.source)
 
 

@@ -32,7 +32,7 @@ def _lines(report: Report) -> Iterator[Line]:
     standing = report.verdict or report.status
     mark, tone = MARKS[standing]
     src = short_path(Path(report.src))
-    yield Line(f"\n{mark} {standing.upper()}  {one_line(report.reason)}", tone)
+    yield Line("\n" + _wrapped(report.reason, f"{mark} {standing.upper()}  ", 2000), tone)
     if report.files:
         yield Line(f"\n{src}", "heading")
         tree = list(islice(_tree([path.split("/") for path in report.files]), TREE_LINES + 1))
@@ -65,11 +65,11 @@ def _item(text: str, detail: str = "") -> str:
     return "\n".join(lines).lstrip()
 
 
-def _wrapped(text: str, lead: str) -> str:
+def _wrapped(text: str, lead: str, limit: int = 300) -> str:
     """A terminal would break it in mid-word. A pipe gets it whole."""
     width = max(shutil.get_terminal_size().columns, 40) if sys.stdout.isatty() else sys.maxsize
     wrapper = textwrap.TextWrapper(width, lead, " " * len(lead), break_long_words=False, break_on_hyphens=False)
-    return wrapper.fill(one_line(text, 300))
+    return wrapper.fill(one_line(text, limit))
 
 
 def _last_line(text: str) -> str:
