@@ -297,7 +297,7 @@ def test_commands(text, expected):
     "text",
     [
         'POST /items with JSON {"a": true} returns 201 and {"id": 1}. Then GET /items/1 -> 200 {"a": true}',
-        'POST /items with {"a": true} creates an item and returns 201 {"id": 1}. GET /items/1 then gives 200 {"a": true}',
+        'POST /items with {"a": true} adds an item and returns 201 {"id": 1}. GET /items/1 then gives 200 {"a": true}',
         '- `POST /items` `{"a": true}` → `201 Created`, `{"id": 1}`\n- `GET /items/1` responds with 200: {“a”: true}',
         'POST /items HTTP/1.1\nContent-Type: application/json\n\n{"a": true}\n\n'
         'HTTP/1.1 201 Created\n\n{\n "id": 1\n}\n\n'
