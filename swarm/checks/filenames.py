@@ -5,7 +5,9 @@ import re
 from swarm.project.tree import is_safe
 
 _SUFFIXES = "py|js|mjs|cjs|jsx|ts|tsx|go|rs|rb|java|kt|swift|c|h|cpp|hpp|cs|php|lua|sh|html|css|sql"
-_FILE = re.compile(rf"(?<![\w./\\:~@-])(?:\./)?((?:[\w.-]++/)*+[\w-][\w.-]{{0,80}}\.(?:{_SUFFIXES}))(?![\w/(-]|\.\w)")
+_FILE = re.compile(
+    rf"(?<![\w./\\:~@-])(?:\./)?((?>(?:[\w.-]++/)*)[\w-][\w.-]{{0,80}}\.(?:{_SUFFIXES}))(?![\w/(-]|\.\w)"
+)
 _PRODUCT = re.compile(r"(?:[A-Z]\w*|node|vue|next|nuxt|react|express|three|d3|chart|p5)\.js")
 _MAKES = re.compile(r"\b(?:becomes|generates|outputs|produces|saves|writes)\b(?:(?!\. )[^\n;])*$")
 

@@ -16,8 +16,8 @@ _GLUED = r"(?<=[^\s`])(?P<glued>```)[ \t]*$"
 _ANY_END = re.compile(rf"{_FENCE}|{_GLUED}", re.MULTILINE)
 _PYTHON_END = re.compile(
     rf"{_FENCE}|{_GLUED}|#.*|\\."
-    r"""|(?P<quotes>\"\"\"|''')(?:\\[\s\S]|(?!(?P=quotes))[^\\])*+(?P<shut>(?P=quotes))?"""
-    r"""|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?""",
+    r"""|(?P<quotes>\"\"\"|''')(?>(?:\\[\s\S]|(?!(?P=quotes))[^\\])*)(?P<shut>(?P=quotes))?"""
+    r"""|"(?>(?:\\.|[^"\\\n])*)"?|'(?>(?:\\.|[^'\\\n])*)'?""",
     re.MULTILINE,
 )
 _LANGUAGES = {

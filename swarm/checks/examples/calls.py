@@ -31,7 +31,7 @@ _RAISES = re.compile(
     rf"{GAP}(?:{_COMMENT}{GAP})?(?:{_SIGN}{GAP}|(?={MODAL}(?:raise|throw|fail)))"
     rf"(?:{MODAL}(?:raises?|throws?|fails? with){GAP})?(?:an? `?)?({EXCEPTION})"
 )
-_WORKING = re.compile(r"[\d(][\d .()]{0,40}+(?:[-+*/][\d .()]{1,40}+){1,20}+= ?")  # as in `f(2) -> 2 * 3 = 6`
+_WORKING = re.compile(r"[\d(][\d .()]{0,40}+(?:[-+*/][\d .()]{1,40}+){1,20}= ?")  # as in `f(2) -> 2 * 3 = 6`
 _PRINTS = re.compile(rf"{GAP}{MODAL}prints? (?:`([^`\n]+)`|\"([^\"\n]+)\"|“([^”\n]+)”)")
 _PART_OF_MORE = re.compile(r"(?:\b(?:not|await|new)|\S [-+*/%]|[^\s*`][+*/%]|[^\s-] [<>!=]?=) ?$")
 _STEP = re.compile(r"\b(?:then|now|next|again)\b", re.IGNORECASE)

@@ -17,10 +17,10 @@ _REQUEST = re.compile(
     rf"\b(?P<method>GET|POST|PUT|PATCH|DELETE|HEAD)`? (?:to )?`?(?:{_LOCAL})?"
     r"(?P<path>/[^\s`]{0,500}?)(?=[.,:;]?(?:[\s`]|$))"
 )
-_HEADERS = r"(?P<headers>(?:\n[ \t]*[\w-]+: .*){0,30}+)"
+_HEADERS = r"(?P<headers>(?>(?:\n[ \t]*[\w-]+: .*){0,30}))"
 _RAW_REQUEST = re.compile(rf"(?: HTTP/[\d.]+)?{_HEADERS}\s{{0,40}}")
 _RAW_RESPONSE = re.compile(
-    rf"(?:\s|```\w*|Response:){{0,40}}+HTTP/[\d.]+ (?P<status>[1-5]\d\d)\b.*{_HEADERS}(?P<gap>\s{{0,40}})"
+    rf"(?>(?:\s|```\w*|Response:){{0,40}})HTTP/[\d.]+ (?P<status>[1-5]\d\d)\b.*{_HEADERS}(?P<gap>\s{{0,40}})"
 )
 _BODY = r"(?:(?:the|a|this) )?(?:JSON ?)?(?:body|payload)?:?"
 _WITH = re.compile(rf"{GAP}(?:with|and|sending)? ?{_BODY}{GAP}(?=[\[{{])", re.IGNORECASE)

@@ -9,7 +9,7 @@ from swarm.checks.examples.kinds import Call
 from swarm.checks.examples.prose import ARROW, GAP, MODAL
 from swarm.checks.examples.source import Found, bracketed, expression, is_literal, literal, parse, value_of
 
-_SIGNATURE = re.compile(r"(?<![\w.])([^\W\d]\w{0,80}+)\((?:\w{1,80}+(?:: [\w\[\], ]{1,40})?, )*+(\w{1,80}+)[:)]")
+_SIGNATURE = re.compile(r"(?<![\w.])([^\W\d]\w{0,80}+)\((\w{1,80}+)(?:: [\w\[\] ]{1,40})?[,)]")
 _START = re.compile(
     r"(?:\b(?P<verb>(?:turn|convert|map|format)s?) |(?:[:,;]|\b(?:and|so|e\.g\.|example|[Gg]iven|[Ff]or)) )`?"
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from swarm.checks.examples.kinds import Span
 from swarm.checks.examples.source import literal
 
-_CELL = re.compile(r"""\|((?:`[^`]{0,500}+`|"[^"]{0,500}+"|[^|])++)""")
+_CELL = re.compile(r"""\|((?>(?:`[^`]{0,500}+`|"[^"]{0,500}+"|[^|])+))""")
 _RESULT = re.compile(r"result|output|expect|return|value|answer|gives", re.IGNORECASE)
 _NOT_RESULT = re.compile(r"wrong|actual|current|now|got|cost|time|size|length|default", re.IGNORECASE)
 

@@ -9,7 +9,7 @@ from swarm.checks.examples.prose import ARROW
 from swarm.checks.examples.source import STRING, straighten
 
 _MAX_LINES = 200
-_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*+"|(?<!\S)#.*+|(?P<open>['"])""")
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?>(?:\\.|[^"\\])*)"|(?<!\S)#.*+|(?P<open>['"])""")
 _HEREDOC = re.compile(r"""(?<!<)<<-?\s*['"]?(\w+)""")
 _PLACEHOLDER = re.compile(
     r"<[A-Za-z][\w .|/-]{0,40}(?<! )>|(?<!\S)\[(?:-{0,2}[A-Za-z][^\]]{0,60})\]|(?<!\S)\{[\w,|-]+\}|\.\.\.(?!\S)|…"
