@@ -132,7 +132,7 @@ class Contest:
                 break  # at this rate too few versions would pass to agree on anything
             if failure := self._worth_a_repair():
                 await self._repair(failure)
-            elif self.is_whole and len(self.pool) < depth.rivals:
+            elif self.is_whole and sum(each.independent for each in self.behaviours) < depth.rivals:
                 await self._draw()
             else:
                 break
@@ -158,7 +158,8 @@ class Contest:
         if not self.cases or not self.is_agreed:
             return not self.cases
         voices = len({each.fingerprint for each in self.behaviours if each.independent})
-        is_heard = voices >= VOICES_IN_A_DISPUTE - 1 or len(self.pool) > VOICES_IN_A_DISPUTE
+        votes = sum(each.independent for each in self.behaviours)
+        is_heard = voices >= VOICES_IN_A_DISPUTE - 1 or votes > VOICES_IN_A_DISPUTE
         is_open = any(not self.winner.checks[index].passed for index in self.corroborated)
         return not self._complaints() or (is_heard and not is_open and not self._worth_a_repair())
 
@@ -220,9 +221,8 @@ class Contest:
         unrun = Check("", "", "model", passed=False, error="NotRun", problem="The code does not load.")
         checks = [by_id.get(case.name, unrun) for case in self.cases]
         observations = [self._observe(check, is_claim=index < len(self.claims)) for index, check in enumerate(checks)]
-        independent = independent and not (
-            (self.unit.symbol or self.probes) and agreement.ignores_its_input(observations)
-        )
+        if (self.unit.symbol or self.probes) and agreement.ignores_its_input(observations, len(self.claims)):
+            independent = False  # it gets no vote
         fingerprint = essence(candidate.sources.read(self.unit.path))
         self.pool.append(Entrant(candidate, checks, Behaviour(observations, fingerprint, independent)))
 

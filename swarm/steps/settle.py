@@ -83,9 +83,10 @@ def _probes(work: Work, checker: Checker, unit: Unit, cases: list[Case], tests: 
     """Code for the user's data gets none: what it does with invented data shows nothing."""
     if checker.surface.data:
         return []
-    definition = pycode.find(pycode.parse(work.sources.read(unit.path)), unit.symbol)
+    owner = unit.symbol.partition(".")[0]
+    definition = pycode.find(pycode.parse(work.sources.read(unit.path)), owner)
     if isinstance(definition, ast.ClassDef):
-        return make_sequences([test.function for test in tests], unit.symbol, checker.goal.raises)
+        return make_sequences([test.function for test in tests], owner, checker.goal.raises)
     is_session = any(".returncode == 0" in case.source for case in cases if case.origin == "example")
     names = [unit.symbol] if definition else ["run"] * (checker.surface.plan.kind == "command" and not is_session)
     ordinary = (case for case in cases if not claims.expected_error(case.function.body[-1]))

@@ -8,6 +8,7 @@ from swarm.checks.cases import Case, render_suite
 from swarm.checks.checker import Checker
 from swarm.checks.evidence import BlindTest
 from swarm.checks.probes import literal_calls, round_trips
+from swarm.checks.renaming import renamed_examples
 from swarm.checks.sources import Sources
 from swarm.core.text import counted, shorten
 from swarm.drafting.tidy import tidy
@@ -55,7 +56,8 @@ async def _needs_tests(work: Work, checker: Checker) -> bool:
 
 
 async def _write_tests(work: Work, checker: Checker, examples: list[Case]) -> list[Case]:
-    tests = round_trips(checker.goal.examples)
+    code = "\n".join(work.sources.read(file.path) for file in checker.surface.plan.files if file.path.endswith(".py"))
+    tests = [*round_trips(checker.goal.examples), *renamed_examples(checker.goal, examples, code)]
     given = {" ".join(example.split()) for example in work.run.order.examples}
     for index, requirement in enumerate(checker.surface.plan.requirements):
         errors = [error for error in checker.goal.raises if error in requirement]

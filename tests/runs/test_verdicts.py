@@ -149,3 +149,16 @@ def test_a_function_that_is_to_return_something_must(tmp_path):
 
     assert run.code == 1
     assert "add returns nothing" in run.outcome.reason
+
+
+def test_code_that_spells_out_the_examples_words_gives_way_to_code_that_does_not(tmp_path):
+    general = "def header(row):\n    return ','.join(row)\n"
+    script = Script(
+        files={"head.py": general.replace("(row)\n", "(key for key in ['id', 'age'] if row)\n")},
+        samples={"head.py": [general, general.replace("(row)\n", "(row.keys())\n")]},
+    )
+    goal = "head.py with header(row), which joins its keys. header({'id': 1, 'age': 2}) -> 'id,age'"
+
+    run = build(tmp_path, script, "--roles", "coder,tester", "--goal", goal, "--effort", "low")
+
+    assert "age" not in run.read("head.py")
