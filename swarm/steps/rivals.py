@@ -95,12 +95,13 @@ class Contest:
         """How many versions must answer as the winner does: more than give any other answer, and more still where
         they could agree by chance, or where no example and no test bears them out."""
         evidence, winner = self.work.all_evidence, self.winner
-        if evidence.is_reliable and not self._complaints():
+        is_replaced = winner.behaviour.independent and winner is not self.pool[0]  # so one draft has been wrong
+        if evidence.is_reliable and not self._complaints() and not is_replaced:
             return 1
         ours = agreement.supporters(winner.behaviour, self.behaviours, self.kinds)
         others = [each for each in self.behaviours if each.independent and each not in ours]
         dissent = max((len(agreement.supporters(each, others, self.kinds)) for each in others), default=0)
-        least = evidence.candidates_needed + (not self.is_borne_out)
+        least = max(evidence.candidates_needed, 1 + is_replaced) + (not self.is_borne_out)
         return least + 2 * dissent if agreement.is_yes_or_no(winner.behaviour.observations) else max(least, dissent + 1)
 
     @property
