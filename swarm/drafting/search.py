@@ -154,7 +154,7 @@ class Search:
         )
         is_duplicate = not draft.rejection and (not draft.files or fingerprint(sources) in self._seen)
         if draft.is_written:
-            self._repeats += is_duplicate
+            self._repeats += is_duplicate and draft.strategy == "sample"  # the others were shown what they repeat
             self._duplicates = self._duplicates + 1 if is_duplicate else 0
         if draft.rejection or is_duplicate:
             self.misses += draft.is_written
