@@ -34,6 +34,11 @@ class Check:
         return not self.passed and self.error not in _MISMATCHES
 
     @property
+    def cause(self) -> str:
+        """For a short line, where an example's title would leave no room for what went wrong."""
+        return shorten(self.problem, 200) if self.origin == "example" else self.summary
+
+    @property
     def summary(self) -> str:
         return shorten(self.problem if self.origin == "static" else f"{self.title}: {self.problem}", 200)
 

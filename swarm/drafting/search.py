@@ -168,7 +168,7 @@ class Search:
         self.misses += draft.is_written and bool(failures)
         fate = "passed" if not failures else "improved" if best and results.rank > best.results.rank else "failed"
         total = sum(map(self.matters, results.checks))
-        shown = {"detail": failures[0].summary if failures else "", "passed": total - len(failures), "total": total}
+        shown = {"detail": failures[0].cause if failures else "", "passed": total - len(failures), "total": total}
         writer.store.record(event.model_copy(update={"fate": fate, **shown}))
         return candidate
 
