@@ -18,7 +18,7 @@ from swarm.checks.results import Frame, TestResult, not_found
 from swarm.checks.runner import Runner
 from swarm.checks.settings import DUMMY, secrets_read_by
 from swarm.checks.sources import Sources
-from swarm.checks.start_cases import entry_case, load_case, not_found_cases
+from swarm.checks.start_cases import entry_case, found_cases, load_case, not_found_cases
 from swarm.checks.surface import Surface
 from swarm.checks.toolchains import Toolchains, fill
 from swarm.project import tree
@@ -152,6 +152,7 @@ class Checker:
         if self.can_run and (final or self._is_whole(sources)) and not (is_run_by_example and not inputs):
             cases += filter(None, [entry_case(self.surface, inputs)])
             cases += not_found_cases([each.text for each in self.goal.requirements if plan.kind == "service"])
+            cases += found_cases(self.goal, [case for case in self.cases if case.origin == "example"])
         return cases
 
     def _load_cases(self, sources: Sources, paths: Iterable[str]) -> list[Case]:

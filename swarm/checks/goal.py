@@ -48,7 +48,7 @@ class Goal(Data):
 
     @property
     def reads_stdin(self) -> bool:
-        return bool(re.search(r"(?i)standard input|stdin|\| *python|\.py[^\n`]* < ?\w", self.text))
+        return bool(re.search(r"(?i)standard input|stdin|\bpiped\b|\| *python|\.py[^\n`]* < ?\w", self.text))
 
 
 def read_goal(text: str, examples: Sequence[str] = ()) -> Goal:

@@ -82,6 +82,21 @@ def text_of(code: str, node: ast.stmt) -> str:
     return "\n".join(code.split("\n")[span.start : span.stop])
 
 
+def replaced(code: str, node: ast.expr | ast.stmt, text: str) -> str:
+    lines = code.encode(errors="replace").split(b"\n")  # columns count bytes
+    first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
+    lines[first : last + 1] = [lines[first][: node.col_offset] + text.encode() + lines[last][node.end_col_offset :]]
+    return b"\n".join(lines).decode()
+
+
+def without(code: str, node: ast.expr | ast.stmt) -> str:
+    """`pass` stays only where a block would be left empty."""
+    lines = replaced(code, node, "pass").split("\n")
+    shorter = "\n".join([*lines[: node.lineno - 1], *lines[node.lineno :]])
+    is_alone = lines[node.lineno - 1].strip() == "pass"
+    return shorter if is_alone and not syntax_error(shorter) else "\n".join(lines)
+
+
 def symbol_at(module: ast.Module, line: int) -> str:
     """The function, class or `Class.method` around a line, or ""."""
     for name, node in definitions(module.body).items():
@@ -104,6 +119,10 @@ def module_name(path: str) -> str:
 def names_in(node: ast.AST) -> list[str]:
     found = sorted((n for n in ast.walk(node) if isinstance(n, ast.Name)), key=lambda n: (n.lineno, n.col_offset))
     return list(dict.fromkeys(name.id for name in found))
+
+
+def strings_in(tree: ast.AST) -> list[ast.Constant]:
+    return [node for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
 
 
 def bound_names(code: str) -> set[str]:

@@ -18,7 +18,7 @@ def renamed_examples(goal: Goal, examples: Sequence[Case], code: str) -> Iterato
     and are nowhere else in the goal. Like a model's test, it may be wrong, and other versions of the code decide."""
     prose = blank(goal.text, [span for example in goal.examples for span in spans_of(example)])
     described = set(re.findall(r"[a-z]{2,}|(?<=[`\"'])[a-z]\b", prose.lower()))
-    spelled = {node.value for node in _strings(pycode.parse(code))}
+    spelled = {node.value for node in pycode.strings_in(pycode.parse(code))}
     for example in examples:
         match example.function.body:
             case [ast.Assert(ast.Compare(given, [ast.Eq()], [expected])) as assertion]:
@@ -28,15 +28,11 @@ def renamed_examples(goal: Goal, examples: Sequence[Case], code: str) -> Iterato
                     yield Case(source=source, origin="model", title="the example with other words")
 
 
-def _strings(tree: ast.AST) -> list[ast.Constant]:
-    return [node for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
-
-
 def _words(tree: ast.AST) -> set[str]:
-    return {word for node in _strings(tree) for word in _WORD.findall(str(node.value))}
+    return {word for node in pycode.strings_in(tree) for word in _WORD.findall(str(node.value))}
 
 
 def _renamed(assertion: ast.stmt, words: set[str]) -> str:
-    for node in _strings(assertion):
+    for node in pycode.strings_in(assertion):
         node.value = _WORD.sub(lambda found: found[0] + found[0][-1] * (found[0] in words), str(node.value))
     return ast.unparse(assertion)

@@ -1,9 +1,12 @@
-"""Checks that every project gets: its modules load, its entry point runs, and a service refuses what it lacks."""
+"""Checks that every project gets: its modules load, its entry point runs, and a service finds what it has and
+refuses what it lacks."""
 
 import re
+import textwrap
 
 from swarm.checks import pycode
 from swarm.checks.cases import Case, make_function
+from swarm.checks.goal import Goal
 from swarm.checks.surface import Surface
 
 ENTRY_TITLE = "the entry point runs"
@@ -35,6 +38,11 @@ _REFUSED = """
 status = client.get({path!r}).status_code
 assert 400 <= status < 500, f"GET {path} gives {{status}}, but must give 404"
 """
+_BY_ID = re.compile(r"GET `?((?:/[\w-]+)+/)(?:<(?:int:)?\w*id>|\{\w*id\}|:\w*id\b)(?!/)")
+_FOUND = """
+status = client.get({path!r}).status_code
+assert status in (200, 401, 403), f"GET {path} gives {{status}}, but must give 200 after the POST"
+"""
 KEYS: dict[str, list[str | int]] = {
     "pygame": ["up", "left", "down", "right", "space", "a", "enter", 10],  # then long enough to lose most games
     "textual": ["a", "b", "enter", "tab", "down", "space", "up", "1", "enter"],
@@ -60,6 +68,20 @@ def not_found_cases(requirements: list[str]) -> list[Case]:
         )
         for number, route in enumerate(dict.fromkeys(routes))
     ]
+
+
+def found_cases(goal: Goal, examples: list[Case]) -> list[Case]:
+    """What an example has just made, "GET /notes/<id>" must find. A route that takes its number for text does not."""
+    routes = {found[1] for found in _BY_ID.finditer(goal.text)}
+    cases = []
+    for example in examples:
+        made = re.search(r"client\.post\('([\w/-]+)'.*\n.*\n.* == \{.*'id': (\d+)\b.*", example.source)
+        if made and f"{made[1]}/" in routes:
+            path = f"{made[1]}/{made[2]}"
+            steps = textwrap.dedent(example.source[: made.end()].partition("\n")[2])
+            source = make_function(f"test_found_{len(cases)}", [steps, _FOUND.format(path=path)])
+            cases.append(Case(source=source, origin="start", title=f"GET {path} finds what was posted"))
+    return cases[:1]
 
 
 def entry_case(surface: Surface, inputs: list[str]) -> Case | None:

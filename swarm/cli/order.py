@@ -33,6 +33,8 @@ def new_order(
     preset, stages, why = _crew(choices, goal, has_code or bool(settings.get("source")), config)
     if why and (source := settings.get("source")) and ["reviewer"] not in stages and origin_of(Path(source)):
         stages, why = [*stages, ["reviewer"]], f"{why} A branch is always reviewed."
+    if why and before and ["docs"] in before.stages and ["docs"] not in stages:
+        stages, why = [*stages, ["docs"]], f"{why} The README is kept up to date."
     process = choices.process or config.execution.process
     examples = choices.examples or (before.examples if before and before.goal == goal else [])
     return Order(goal=goal, examples=examples, preset=preset, stages=stages, process=process, **settings), why

@@ -10,11 +10,7 @@ def command_line(*args: str) -> str:
     """`python swarm.py ...` in a checkout, `swarm ...` when installed."""
     folder = checkout_dir()
     program = ["python", short_path(folder / "swarm.py")] if folder else ["swarm"]
-    return shell_line(*program, *args)
-
-
-def shell_line(*words: str) -> str:
-    return join_words(words)
+    return join_words([*program, *args])
 
 
 def short_path(path: Path) -> str:

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
+from functools import cache
 from typing import TypeVar
 
 from swarm.core.config import Process
@@ -34,11 +35,12 @@ def keep_crewai_quiet() -> None:
     os.environ.update(_QUIET, CREWAI_STORAGE_DIR=str(cache_dir() / "crewai"))
 
 
-def load_crewai() -> None:
-    """Starts the two seconds of its import, which then pass while the model loads."""
+@cache
+def load_crewai() -> Future[object]:
+    """Starts the two seconds of its import, which then pass while the model loads and the first tasks work."""
     keep_crewai_quiet()
     atexit.register(gc.freeze)  # or Python spends over a second of every exit, Ctrl+C too, on collecting its objects
-    _in_thread(lambda: importlib.import_module("swarm.crew.agents"))
+    return _in_thread(lambda: importlib.import_module("swarm.crew.agents"))
 
 
 async def kick_off(foreman: Foreman, process: Process) -> None:
@@ -57,6 +59,11 @@ async def kick_off(foreman: Foreman, process: Process) -> None:
         return (task.id, task.role) if task else None
 
     def crew() -> None:
+        for (task, _), *others in turns(stages) if process == "sequential" else []:
+            if others or load_crewai().done():
+                break
+            perform(task)  # the crew then finds it over, and takes its handoff
+
         from swarm.crew import agents
 
         if process == "hierarchical":

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, get_args
 
 from swarm.backends.messages import Cut, Reply
 from swarm.checks import pycode
@@ -25,10 +25,12 @@ FIRST_DRAFT_TOKENS = 1536
 CONTINUATIONS = 3
 SAMPLING_TEMPERATURE = 0.8
 
+Edit = Literal["layout", "slip"]
+
 
 @dataclass(frozen=True)
 class Draft:
-    strategy: Literal["draft", "sample", "ending", "repair", "layout"]
+    strategy: Literal["draft", "sample", "ending", "repair"] | Edit
     unit: Unit
     attempt: int
     tokens: int
@@ -38,7 +40,7 @@ class Draft:
     @property
     def is_written(self) -> bool:
         """By the model, so that it says something of the model."""
-        return self.strategy != "layout"
+        return self.strategy not in get_args(Edit)
 
 
 @dataclass(frozen=True)
@@ -93,9 +95,9 @@ class Drafter:
         files = {path: (self._repair_base(sources, path, code), code) for path, code in sent.items()}
         return await self._settle(Draft("repair", unit, attempt, reply.completion_tokens), reply, sources, files)
 
-    async def edit(self, unit: Unit, attempt: int, code: str) -> Draft:
+    async def edit(self, kind: Edit, unit: Unit, attempt: int, code: str) -> Draft:
         """A version of a file that took no model."""
-        return Draft("layout", unit, attempt, 0, {unit.path: await tidy(code, unit.path)})
+        return Draft(kind, unit, attempt, 0, {unit.path: await tidy(code, unit.path)})
 
     def _background(self, sources: Sources, unit: Unit) -> list[Section]:
         plan, stated = self.checker.surface.plan, {each.text for each in self.checker.goal.requirements}

@@ -29,9 +29,9 @@ def relaid(code: str, failure: Check) -> Iterator[str]:
         layouts = (_layout(line, list(zip(fields, printed.groups(), strict=True))) for line in lacking)
         if parts := next((each for each in layouts if _is_only_layout(each, template, given)), None):
             layout = ast.unparse(ast.JoinedStr([ast.Constant(p) if isinstance(p, str) else p for p in parts if p]))
-            yield _replaced(code, node, f"print({layout})" if _is_print(node) else layout)
+            yield pycode.replaced(code, node, f"print({layout})" if _is_print(node) else layout)
         if _is_print(node) and len(actual) > len(expected):
-            yield _without(code, node)
+            yield pycode.without(code, node)
 
 
 def _pattern(template: Template) -> re.Pattern[str]:
@@ -53,8 +53,7 @@ def _compared_texts(failure: Check) -> tuple[str, str] | None:
 def _given_text(failure: Check) -> str:
     """The strings that the example passes in."""
     calls = (node for node in ast.walk(failure.case.function) if isinstance(node, ast.Call)) if failure.case else ()
-    constants = (node.value for call in calls for node in ast.walk(call) if isinstance(node, ast.Constant))
-    return "".join(value for value in constants if isinstance(value, str))
+    return "".join(str(node.value) for call in calls for node in pycode.strings_in(call))
 
 
 def _templates(node: ast.AST) -> Iterator[tuple[ast.expr, Template]]:
@@ -118,18 +117,3 @@ def _place(field: ast.FormattedValue, value: str, text: str) -> Template | None:
             field = ast.FormattedValue(field.value, -1, ast.JoinedStr([ast.Constant(spec)]) if spec else None)
         return [text[: found.start()], field, text[found.end() :]]
     return None
-
-
-def _replaced(code: str, node: ast.expr, text: str) -> str:
-    lines = code.encode(errors="replace").split(b"\n")  # columns count bytes
-    first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
-    lines[first : last + 1] = [lines[first][: node.col_offset] + text.encode() + lines[last][node.end_col_offset :]]
-    return b"\n".join(lines).decode()
-
-
-def _without(code: str, call: ast.expr) -> str:
-    """`pass` stays only where a block would be left empty."""
-    lines = _replaced(code, call, "pass").split("\n")
-    shorter = "\n".join([*lines[: call.lineno - 1], *lines[call.lineno :]])
-    is_alone = lines[call.lineno - 1].strip() == "pass"
-    return shorter if is_alone and not pycode.syntax_error(shorter) else "\n".join(lines)

@@ -11,19 +11,21 @@ from typing import Literal, TypeGuard
 
 from swarm.backends.messages import Cut
 from swarm.checks import pycode
-from swarm.checks.examples.kinds import Call, ShellSession
+from swarm.checks.examples.kinds import Call
 from swarm.checks.goal import Goal
 from swarm.checks.outcomes import Check
 from swarm.checks.probes import literal_calls
 from swarm.checks.surface import Surface
 from swarm.drafting.blame import Unit
 from swarm.drafting.reply import is_complete
+from swarm.drafting.script_frame import frame
 
-# As asked; with a module of the model's choice; with a comment before the code; with what the examples show of its use.
-Style = Literal["plain", "importing", "reasoned", "documented"]
+# As asked; with a module of the model's choice; with a comment before the code; with the examples' values; with a
+# script's input read.
+Style = Literal["plain", "importing", "reasoned", "documented", "framed"]
 
 _STYLES: tuple[Style, ...] = ("plain", "importing", "reasoned", "documented")
-_SCRIPT_STYLES: tuple[Style, ...] = ("plain", "documented", "reasoned", "importing")
+_SCRIPT_STYLES: tuple[Style, ...] = ("plain", "documented", "framed", "reasoned")
 _FRAMEWORK_OPENINGS = {"pygame": "import pygame", "textual": "from textual.app import App"}
 _DEMO_START = re.compile(r"print\(|assert |if __name__|#+ *(?:[Ee]xample|[Tt]est|[Uu]sage)")
 
@@ -40,7 +42,7 @@ def opening(unit: Unit, original: str, goal: Goal, surface: Surface, style: Styl
     if not unit.path.endswith(".py"):
         return ""
     if surface.plan.kind == "command" and unit == Unit(surface.plan.entry) and not surface.plan.by_model:
-        return "" if original else _script_opening(goal, style)
+        return "" if original else _script_opening(goal, surface, style)
     if surface.plan.kind == "interactive" and unit == Unit(surface.plan.entry) and not original:
         return _FRAMEWORK_OPENINGS[surface.framework]
     if style == "importing" and not original and unit.symbol not in goal.stubs:
@@ -114,16 +116,12 @@ def without_last_line(text: str) -> str:
     return text if text.rstrip().endswith("```") else text.rstrip("\n").rpartition("\n")[0] + "\n"
 
 
-def _script_opening(goal: Goal, style: Style) -> str:
-    """Once a first draft has failed, a script begins by taking its input in the way that the goal gives it."""
-    if style in ("plain", "importing"):
-        return "import sys" + "\nimport" * (style == "importing")
-    commands = [step.command for each in goal.examples if isinstance(each, ShellSession) for step in each.steps]
-    formats = [name for name in ("csv", "json") if re.search(rf"(?i)\b{name}\b", goal.text)]  # or it joins with commas
-    lines = ["".join(f"import {name}\n" for name in [*formats, "sys"]) + "\ndef main():"]
-    lines += ["args = sys.argv[1:]"] * any(re.search(r"\.py +[^ <>|]", command) for command in commands)
-    lines += ["text = sys.stdin.read()"] * goal.reads_stdin
-    return "\n    ".join(lines + ["#"] * (style == "reasoned"))
+def _script_opening(goal: Goal, surface: Surface, style: Style) -> str:
+    if style == "plain":
+        return "import sys"
+    start = frame(goal, surface, with_values=style == "documented")
+    indent = re.sub(r"\S.*", "", start.rpartition("\n")[2]) + "    " * start.endswith(":")
+    return start + f"\n{indent}#" * (style == "reasoned")
 
 
 def _existing_header(original: str, symbol: str) -> str:

@@ -2,7 +2,7 @@
 
 import ast
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -11,13 +11,15 @@ from swarm.backends.messages import PromptTooLong
 from swarm.checks import pycode
 from swarm.checks.cases import Case
 from swarm.checks.outcomes import Check, Results
+from swarm.checks.sieve import can_sift, first_to_pass
 from swarm.checks.sources import Sources
 from swarm.core.events import Activity, CandidateJudged
 from swarm.drafting import openings, wording
 from swarm.drafting.blame import Unit, suspects
 from swarm.drafting.budget import BudgetSpent, Depth
-from swarm.drafting.drafter import Draft, Drafter
+from swarm.drafting.drafter import Draft, Drafter, Edit
 from swarm.drafting.near_miss import relaid
+from swarm.drafting.slips import corrections
 
 Matters = Callable[[Check], bool]
 
@@ -85,18 +87,33 @@ class Search:
         return best
 
     async def polish(self, candidate: Candidate) -> Candidate:
-        """Put right the layout of its output, a step at a time, for as long as that brings it nearer."""
+        """Edit it without the model, a step at a time, for as long as that brings it nearer to the examples."""
         if not self.failures(candidate):
             return candidate
         failure, (unit, *_) = self.blame(candidate)
         is_ours = unit.path.endswith(".py") and not self.drafter.original(unit.path)
         if failure.origin == "example" and is_ours:
-            for code in islice(relaid(candidate.sources.read(unit.path), failure), LAYOUTS):
-                draft = await self.drafter.edit(unit, self.attempts - 1, code)
+            async for kind, code in self._edits(candidate, failure, unit):
+                draft = await self.drafter.edit(kind, unit, self.attempts - 1, code)
                 edited = await self.judge(draft, candidate.sources, candidate)
                 if edited and _rank(edited) > _rank(candidate):
                     return await self.polish(edited)
         return candidate
+
+    async def _edits(self, candidate: Candidate, failure: Check, unit: Unit) -> AsyncIterator[tuple[Edit, str]]:
+        checker, sources = self.drafter.checker, candidate.sources
+        code = sources.read(unit.path)
+        for version in islice(relaid(code, failure), LAYOUTS):
+            yield "layout", version
+        examples = [
+            check.case
+            for check in candidate.results.checks
+            if check.case and check.origin == "example"
+            if suspects(check, candidate.results, sources, checker.surface)[0] == unit
+        ]
+        versions = corrections(code, unit.symbol) if can_sift(checker, examples) else []
+        if corrected := await first_to_pass(checker, sources, unit.path, versions, examples):
+            yield "slip", corrected
 
     def sample(self, sources: Sources, unit: Unit, stress: str = "", kept: str = "") -> Awaitable[Draft]:
         """The more the model repeats itself, the higher the temperature."""

@@ -18,7 +18,7 @@ class Report(NamedTuple):
 
 async def tidy(code: str, path: str) -> str:
     """Without unused imports, and laid out in the usual way. For files that are wholly a model's."""
-    fixed = await _ruff(["check", "--select=I,F401", "--fix-only"], code, path) or code
+    fixed = await _ruff(["check", "--select=I,F401,UP034", "--fix-only"], code, path) or code
     return await _ruff(["format", "--line-length=100"], fixed, path) or fixed
 
 

@@ -5,7 +5,7 @@ import hashlib
 import json
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel
 
@@ -35,9 +35,9 @@ class Ask:
     prefill: str = ""
     schema: dict[str, Any] | None = None
 
-
-class Rambled(ValueError):
-    """A reply went round in circles."""
+    @classmethod
+    def of(cls, kind: type[BaseModel], unit: str, sections: Sequence[Section], max_tokens: int, attempt: int) -> Self:
+        return cls(unit, attempt, sections, max_tokens, 0.7 if attempt else 0.0, schema=kind.model_json_schema())
 
 
 class _Cramped(Data):
@@ -79,20 +79,10 @@ class Writer:
         return reply
 
     async def ask_for(
-        self,
-        kind: type[M],
-        unit: str,
-        sections: Sequence[Section],
-        max_tokens: int,
-        attempt: int = 0,
-        rambles: Cut | None = None,
+        self, kind: type[M], unit: str, sections: Sequence[Section], max_tokens: int, attempt: int = 0
     ) -> M:
         """Raises ValueError, with the reason, where the reply is not a `kind`."""
-        temperature = 0.7 if attempt else 0.0
-        ask = Ask(unit, attempt, sections, max_tokens, temperature, schema=kind.model_json_schema())
-        reply = await self.ask(ask, rambles)
-        if reply.finish == "loop" or (rambles and rambles(reply.text)):
-            raise Rambled("It repeats itself")
+        reply = await self.ask(Ask.of(kind, unit, sections, max_tokens, attempt))
         return kind.model_validate(parse_json(reply.text))
 
     async def _send(self, ask: Ask, cut: Cut | None) -> Reply:

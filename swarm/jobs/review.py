@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from swarm.backends.connect import Models
-from swarm.backends.messages import Cut, PromptTooLong
+from swarm.backends.messages import PromptTooLong
 from swarm.core.errors import UsageError, suggest
 from swarm.core.text import fenced
 from swarm.drafting.budget import Budget
@@ -39,19 +39,13 @@ class _Reviewer(Writer):
     unjudged: dict[str, str] = field(default_factory=dict)  # `path:line` -> why
 
     async def ask_for(
-        self,
-        kind: type[M],
-        unit: str,
-        sections: Sequence[Section],
-        max_tokens: int,
-        attempt: int = 0,
-        rambles: Cut | None = None,
+        self, kind: type[M], unit: str, sections: Sequence[Section], max_tokens: int, attempt: int = 0
     ) -> M:
         uncut = [Section(each.text) if each.need == Need.IMPORTANT else each for each in sections]
         try:
             with suppress(ValueError):
-                return await super().ask_for(kind, unit, uncut, max_tokens, attempt, rambles)
-            return await super().ask_for(kind, unit, uncut, 2 * max_tokens, attempt + 1, rambles)
+                return await super().ask_for(kind, unit, uncut, max_tokens, attempt)
+            return await super().ask_for(kind, unit, uncut, 2 * max_tokens, attempt + 1)
         except PromptTooLong:
             self.unjudged[unit] = f"it does not fit the model's window of {self.client.window:,} tokens"
         except ValueError:

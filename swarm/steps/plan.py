@@ -5,13 +5,14 @@ import re
 import sys
 from contextlib import suppress
 
+from swarm.backends.structured import parse_json
 from swarm.checks import packages, pycode
 from swarm.core.events import Notice, Planned
 from swarm.core.text import counted, shorten
 from swarm.drafting import codemap
 from swarm.drafting.briefing import listed
 from swarm.drafting.prompt import Need, Section
-from swarm.drafting.writer import Rambled
+from swarm.drafting.writer import Ask
 from swarm.project import tree
 from swarm.project.records import Notes, Plan, PlannedFile
 from swarm.steps import reading
@@ -72,16 +73,16 @@ async def propose(work: Work, request: str = "") -> Plan | None:
             Section(request, Need.IMPORTANT),
             Section(complaint, Need.IMPORTANT),
         ]
-        try:
-            proposal = await work.writer(role).ask_for(Proposal, "plan", sections, 4096, attempt, rambles)
-            plan = _validated(proposal, work)
-            if len(plan.files) == 1 and not (existing or attempt) and reading.wants_several_files(run.goal):
-                raise ValueError("It has one file, and the user asks for several")
-            return plan
-        except Rambled:
+        reply = await work.writer(role).ask(Ask.of(Proposal, "plan", sections, 4096, attempt), rambles)
+        if reply.finish == "loop" or rambles(reply.text):
             run.store.record(Notice(text="The model's plan repeats itself, so only the goal's own requirements count."))
             needs_files = not request and (existing or reading.wants_several_files(run.goal))
             return await _outline(work, [*background, Section(OUTLINE.format(**words))]) if needs_files else None
+        try:
+            plan = _validated(Proposal.model_validate(parse_json(reply.text)), work)
+            if len(plan.files) == 1 and not (existing or attempt) and reading.wants_several_files(run.goal):
+                raise ValueError("It has one file, and the user asks for several")
+            return plan
         except ValueError as error:
             complaint = f"Your last plan could not be used: {shorten(str(error), 300)}"
     return None

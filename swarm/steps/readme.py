@@ -2,17 +2,21 @@
 
 import re
 import shlex
+from dataclasses import replace
 
 from swarm.checks import pycode
 from swarm.checks.checker import Checker, is_pytest_file
 from swarm.checks.demonstration import demonstrate
+from swarm.checks.goal import read_goal
 from swarm.checks.sources import Sources
 from swarm.core.text import fenced, shorten
 from swarm.drafting.outline import outline
 from swarm.drafting.prompt import Section
 from swarm.drafting.reply import extract_code
 from swarm.drafting.writer import Ask
-from swarm.project.records import Plan, Transcript
+from swarm.project.history import USER
+from swarm.project.records import Plan, PlannedFile, Transcript
+from swarm.steps.reading import source_files
 from swarm.steps.usual_files import project_title
 from swarm.steps.work import Work
 
@@ -37,6 +41,7 @@ def test_commands(checker: Checker, sources: Sources) -> list[str]:
 
 
 async def readme(work: Work, checker: Checker) -> str:
+    checker = _for_all_goals(work, checker)
     sources, plan = work.sources, checker.surface.plan
     title = f"# {project_title(work, plan)}"
     summary = await _summary(work, plan, title)
@@ -55,6 +60,17 @@ async def readme(work: Work, checker: Checker) -> str:
     }
     filled = (part for heading, parts in sections.items() if any(parts) for part in [f"## {heading}", *parts])
     return "\n\n".join(filter(None, [title, summary, *filled])) + "\n"
+
+
+def _for_all_goals(work: Work, checker: Checker) -> Checker:
+    """A follow-up plans only its own change, and the README must go on telling of the rest."""
+    plan, authors = checker.surface.plan, work.run.project.workspace.history.authors()
+    planned = {file.path for file in plan.files}
+    kept = [p for p in source_files(work.run, work.sources) if p not in planned and authors.get(p, USER) != USER]
+    whole = plan.model_copy(update={"files": [*(PlannedFile(path=path) for path in kept), *plan.files]})
+    earlier = [example for goal in work.run.order.earlier_goals for example in read_goal(goal).examples]
+    goal = checker.goal.model_copy(update={"examples": [*earlier, *checker.goal.examples]})
+    return replace(checker, goal=goal, surface=replace(checker.surface, plan=whole))
 
 
 async def _summary(work: Work, plan: Plan, title: str) -> str:

@@ -50,21 +50,6 @@ def test_after_a_wrong_answer_any_later_statement_may_be_the_first_to_go():
     }
 
 
-@pytest.mark.parametrize(
-    ("goal", "lines"),
-    [
-        ("$ python a.py 1\n2", ["args = sys.argv[1:]"]),
-        ("$ echo 1 | python a.py\n2", ["text = sys.stdin.read()"]),
-        ("$ echo 1 | python a.py -n\n2", ["args = sys.argv[1:]", "text = sys.stdin.read()"]),
-        ("a.py prints the time.", []),
-    ],
-)
-def test_a_script_is_begun_with_its_input(goal, lines):
-    opening = openings.opening(Unit("a.py"), "", read_goal(goal), surface("command"), "documented")
-
-    assert opening.split("\n    ") == ["import sys\n\ndef main():", *lines]
-
-
 def test_an_attribute_does_not_hide_a_method():
     code = "class A:\n    def __init__(self):\n        self.size = 2\n\n    def size(self):\n        return self.size\n"
     names = {}

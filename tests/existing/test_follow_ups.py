@@ -34,6 +34,16 @@ def test_a_follow_up_keeps_the_users_edits_and_may_not_break_an_earlier_goal(tmp
     assert any("greet('Al') is 'Yo Al'" in asked.prompt or "'Yo Al'" in asked.prompt for asked in run.requests)
 
 
+def test_the_automatic_crew_keeps_its_readme_up_to_date(tmp_path):
+    build(tmp_path, Script(files={"greet.py": GREET}), "--goal", "greet.py with greet(name). greet('Al') -> 'Hi Al'")
+    script = Script(files={"loud.py": "def shout(name):\n    return name.upper()\n"})
+
+    run = build(tmp_path, script, "--goal", "Add loud.py with shout(name). shout('a') -> 'A'")
+
+    for line in ("def shout(name)", "def greet(name)", ">>> shout('a')", ">>> greet('Al')"):
+        assert line in run.read("README.md")
+
+
 def test_an_earlier_test_gives_way_to_a_goal_that_contradicts_it_even_after_an_undo(tmp_path):
     greeter(tmp_path)
     swarm(tmp_path, "undo", "p")

@@ -131,3 +131,17 @@ def test_a_route_that_may_answer_404_is_asked_for_what_it_lacks():
     ]
 
     assert [case.title for case in not_found_cases(stated)] == ["GET /api/notes/987654 is refused"]
+
+
+def test_a_service_must_find_by_its_id_what_an_example_posted(tmp_path):
+    goal = 'A Flask app in app.py. POST /pens with {"ink": 2} returns 201 and {"id": 1}. GET /pens/<id> returns one.'
+    right = (
+        "from flask import Flask\n\napp = Flask(__name__)\npens = {}\n\n\n"
+        "@app.post('/pens')\ndef add():\n    pens[1] = {'id': 1}\n    return pens[1], 201\n\n\n"
+        "@app.get('/pens/<int:id>')\ndef find(id):\n    return pens.get(id) or ({}, 404)\n"
+    )
+    script = Script(files={"app.py": right.replace("int:", "")}, repairs={"app.py": right})
+
+    run = build(tmp_path, script, "--roles", "coder", "--goal", goal)
+
+    assert run.asked("GET /pens/1 gives 404, but must give 200") and "<int:id>" in run.read("app.py")

@@ -1,5 +1,7 @@
 """How a run gets from a wrong first draft to code that works. All replies are model-written."""
 
+import pytest
+
 from swarm.core.events import CandidateJudged
 from tests.support.crew import Script, build
 
@@ -45,7 +47,7 @@ def test_only_the_function_that_fails_is_written_again(tmp_path):
     assert not run.outcome.failures
 
 
-def test_slips_and_layout_are_put_right_without_a_request(tmp_path):
+def test_omissions_and_layout_are_put_right_without_a_request(tmp_path):
     goal = "twice.py prints twice its argument.\n$ python twice.py 4\n8"
     draft = "def main():\n    n = int(sys.argv[1])\n    print('Working')\n    print(f'The answer is {n * 2:.2f}!')\n"
 
@@ -53,6 +55,42 @@ def test_slips_and_layout_are_put_right_without_a_request(tmp_path):
 
     assert not run.outcome.failures
     assert strategies(run)[0] == "draft" and set(strategies(run)[1:]) == {"layout"}
+
+
+@pytest.mark.parametrize(
+    ("goal", "draft", "mended"),
+    [
+        (
+            "keys.py with names(scores), in order. names({'bo': 1, 'al': 2}) -> ['al', 'bo']",
+            "def names(scores):\n    # Only the keys.\n    return [name for name in scores]\n",
+            "    # Only the keys.\n    return sorted([name for name in scores])\n",
+        ),
+        (
+            "keys.py numbers its input.\n$ printf 'a\\nb\\n' | python keys.py\n1) a\n2) b",
+            "import sys\nfor n, line in enumerate(sys.stdin.read().split()):\n    print(f'{n}) {line}')\n",
+            "{n + 1}",
+        ),
+        (
+            "keys.py with steps(n), from 0 to n. steps(2) -> [0, 1, 2]",  # many of its versions never end
+            "def steps(n):\n    found = [0]\n    while found[-1] < n - 1:\n        found.append(found[-1] + 1)\n"
+            "    return found\n",
+            "while found[-1] <= n - 1",
+        ),
+    ],
+)
+def test_code_that_is_one_slip_from_its_examples_is_corrected_without_a_request(tmp_path, goal, draft, mended):
+    run = coded(tmp_path, Script(files={"keys.py": draft}), goal)
+
+    assert not run.outcome.failures and mended in run.read("keys.py")
+    assert [each for each in strategies(run) if each != "layout"][:2] == ["draft", "slip"]
+
+
+def test_code_is_not_fitted_to_an_example_that_luck_could_meet(tmp_path):
+    goal, draft = "odd.py with is_odd(n). is_odd(7) -> True", "def is_odd(n):\n    return n < 3\n"
+
+    run = coded(tmp_path, Script(files={"odd.py": draft}), goal, "--effort", "low")
+
+    assert run.code == 1 and "slip" not in strategies(run)
 
 
 def test_code_that_only_memorises_the_example_does_not_pass(tmp_path):

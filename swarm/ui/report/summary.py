@@ -10,7 +10,8 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from swarm.core.invocation import command_line, shell_line, short_path
+from swarm.core.invocation import command_line, short_path
+from swarm.core.system import join_words
 from swarm.core.text import counted, printable
 from swarm.project.project import Project
 from swarm.ui.report.facts import Report, gather
@@ -40,7 +41,7 @@ def _lines(report: Report) -> Iterator[Line]:
         if len(tree) > TREE_LINES:
             yield Line(f"… {counted(len(report.files), 'file')} in all", "quiet")
     if report.how_to_run:
-        yield from _section("Run it", [shell_line("cd", src), *report.how_to_run])
+        yield from _section("Run it", [join_words(["cd", src]), *report.how_to_run])
     if report.resume and report.status == "unfinished":
         yield from _section("The work so far is saved. To resume", [report.resume])
     yield from _section("Fails", [_item(failure.check, _last_line(failure.detail)) for failure in report.failures])
