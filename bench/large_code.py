@@ -1,11 +1,13 @@
-"""swarm on large code, with scripted replies. Prints one JSON line for each of two trials:
+"""swarm on large code, with scripted replies. Prints one JSON line for each trial:
 
 - `feature`: a feature across three files of a real package, which must end as a clean branch.
 - `wait`: the time until the first request on a tree of 5,000 files, and that request's size.
+- `commands`: the seconds that each command takes on a project of 300 files, where the model takes none.
 """
 
 import argparse
 import json
+import subprocess
 import sys
 import tempfile
 import time
@@ -33,7 +35,7 @@ FEATURE = {
         "percent_text(sum(value > limit for value in values), len(values))",
     ),
 }
-FILES, FUNCTIONS = 5000, 20
+FILES, PROJECT_FILES, FUNCTIONS = 5000, 300, 20
 
 
 def feature(folder: Path) -> dict[str, object]:
@@ -67,12 +69,16 @@ def feature(folder: Path) -> dict[str, object]:
     }
 
 
-def wait(folder: Path) -> dict[str, object]:
+def write_tree(folder: Path, count: int) -> None:
     def module(number: int) -> str:
         return "".join(f"def step_{number}_{i}(x):\n    y = x + {i}\n    return y * 2\n\n\n" for i in range(FUNCTIONS))
 
-    files = {f"app/part{number // 50}/module{number}.py": module(number) for number in range(FILES - 1)}
-    write(folder / "own", files | {"app/invoice.py": "def invoice_total(lines):\n    return sum(lines)\n"})
+    files = {f"app/part{number // 50}/module{number}.py": module(number) for number in range(count - 1)}
+    write(folder, files | {"app/invoice.py": "def invoice_total(lines):\n    return sum(lines)\n"})
+
+
+def wait(folder: Path) -> dict[str, object]:
+    write_tree(folder / "own", FILES)
     first: dict[str, object] = {}
 
     def answer(asked):
@@ -92,8 +98,26 @@ def wait(folder: Path) -> dict[str, object]:
     return first
 
 
+def commands(folder: Path) -> dict[str, object]:
+    def seconds(*words: str) -> float:
+        began = time.monotonic()
+        subprocess.run([sys.executable, SWARM, *words], cwd=folder, capture_output=True, check=True)
+        return round(time.monotonic() - began, 2)
+
+    write_tree(folder / "own", PROJECT_FILES)
+    new = {"tax": "n * 2", "fee": "n + 2"}
+    script = Script(files={f"app/{name}.py": f"def {name}(n):\n    return {value}\n" for name, value in new.items()})
+    goal = "Add app/{0}.py with {0}(n). {0}(2) -> 4, {0}(1) -> {1}, {0}(0) -> {2}"
+    with ScriptedServer(script) as server:
+        run = ["run", "--project", "p", "--backend", server.url, "-y", "--goal"]
+        taken = {"run --from": seconds(*run, goal.format("tax", 2, 0), "--from", "own")}
+        taken["follow-up"] = seconds(*run, goal.format("fee", 3, 2))
+    taken |= {name: seconds(name, "p") for name in ("report", "diff", "undo")}
+    return {**taken, "list": seconds("list"), "rm": seconds("rm", "p", "-y")}
+
+
 def main() -> None:
-    trials = {"feature": feature, "wait": wait}
+    trials = {"feature": feature, "wait": wait, "commands": commands}
     parser = argparse.ArgumentParser(prog="python -m bench.large_code", description=__doc__)
     parser.add_argument("--only", choices=trials)
     only = parser.parse_args().only

@@ -35,10 +35,10 @@ def is_yes_or_no(observations: Sequence[Observation]) -> bool:
 
 def ignores_its_input(observations: Sequence[Observation], claims: int) -> bool:
     """Versions that are broken in different ways all give 0, or an empty text, and so seem to agree. A right one may
-    say no to every probe, so a yes or a no is judged by the first `claims` observations, which expect both."""
+    say no to every probe, so a yes or a no is judged by the first `claims` observations, if several expect the other."""
     if is_yes_or_no(observations):
         observations = observations[:claims]
-        if not 2 <= sum(each.holds for each in observations) <= claims - 2:
+        if sum(not each.holds for each in observations) < 2:
             return False
     answers = [each.value for each in observations if each.value is not None]
     return len(answers) >= MANY_ANSWERS and len(set(answers)) == 1

@@ -102,7 +102,8 @@ class Contest:
         others = [each for each in self.behaviours if each.independent and each not in ours]
         dissent = max((len(agreement.supporters(each, others, self.kinds)) for each in others), default=0)
         least = max(evidence.candidates_needed, 1 + is_replaced) + (not self.is_borne_out)
-        return least + 2 * dissent if agreement.is_yes_or_no(winner.behaviour.observations) else max(least, dissent + 1)
+        is_slight = agreement.is_yes_or_no(winner.behaviour.observations) or not self.is_borne_out
+        return least + 2 * dissent if is_slight else max(least, dissent + 1)
 
     @property
     def slip(self) -> Check | None:

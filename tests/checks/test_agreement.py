@@ -12,6 +12,7 @@ from swarm.checks.agreement import Observation, ignores_its_input
         ("False False False False", "", False),
         ("False False False False True", "False True False True", True),
         ("True True True True", "True True True False", False),
+        ("False False False False", "True True True False", True),
     ],
 )
 def test_a_version_that_gives_one_answer_is_known(answers, expected, ignores):
