@@ -17,6 +17,7 @@ from swarm.checks.examples.kinds import Call, Example
 from swarm.checks.examples.source import is_literal
 
 MAX_PROBES = 10
+SOME_LINES = "one fine day\nTwo\n\n3\nTwo\nlast\n"
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,15 @@ def literal_calls(tree: ast.AST, names: Collection[str]) -> list[ast.Call]:
         and node.func.id in names
         and all(map(is_literal, [*node.args, *(keyword.value for keyword in node.keywords)]))
     ]
+
+
+def is_fed(run: ast.Call) -> bool:
+    return any(ast.literal_eval(keyword.value) for keyword in run.keywords)
+
+
+def fed_with_lines(runs: Sequence[ast.Call]) -> ast.Call:
+    """For a filter to which no example and no test gives any input."""
+    return ast.Call(ast.Name("run"), runs[0].args if runs else [], [ast.keyword("stdin", ast.Constant(SOME_LINES))])
 
 
 def make_probes(calls: Sequence[ast.Call], goal: str) -> list[Probe]:

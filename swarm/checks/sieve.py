@@ -13,7 +13,8 @@ from swarm.checks.sources import Sources
 
 SCRIPT = "_checks/sieve.py"
 SECONDS = 10
-TELLING_CHARACTERS = 5
+TELLING_CHARACTERS = 4
+_CHEAP = re.compile(r"""['"]|\.?0|(?<=T)rue|(?<=F)alse|(?<=N)one""")  # any broken sum may give 0.0
 
 
 def can_sift(checker: Checker, cases: Sequence[Case]) -> bool:
@@ -22,8 +23,7 @@ def can_sift(checker: Checker, cases: Sequence[Case]) -> bool:
     is_quick = surface.plan.kind in ("library", "command") and not surface.plan.packages and not surface.data
     is_plain = not any(case.function.args.args or "shell" in pycode.names_in(case.function) for case in cases)
     answers = "".join(claims.expected_answer(case.function.body[-1]) for case in cases)
-    is_telling = len(re.sub("True|False|None", "?", answers)) >= TELLING_CHARACTERS
-    return checker.can_run and is_quick and is_plain and is_telling
+    return checker.can_run and is_quick and is_plain and len(_CHEAP.sub("", answers)) >= TELLING_CHARACTERS
 
 
 async def first_to_pass(

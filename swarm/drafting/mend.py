@@ -41,7 +41,8 @@ def mend(code: str, path: str, surface: Surface, original: str = "") -> str:
 
 def _is_demo(node: ast.stmt, public: set[str]) -> bool:
     if isinstance(node, pycode.Definition):
-        return node.name.startswith("test_") and bool(public) and node.name not in public
+        is_show = node.name == "main" and "print" in pycode.names_in(node)
+        return (node.name.startswith("test_") or is_show) and bool(public) and node.name not in public
     if pycode.is_main_guard(node):
         return False
     names = set(pycode.names_in(node))

@@ -28,6 +28,7 @@ def relaid(code: str, failure: Check) -> Iterator[str]:
         fields = [part for part in template if not isinstance(part, str)]
         layouts = (_layout(line, list(zip(fields, printed.groups(), strict=True))) for line in lacking)
         if parts := next((each for each in layouts if _is_only_layout(each, template, given)), None):
+            parts += ["\n"] * (not _is_print(node) and ast.unparse(node)[:-1].endswith("\\n"))
             layout = ast.unparse(ast.JoinedStr([ast.Constant(p) if isinstance(p, str) else p for p in parts if p]))
             yield pycode.replaced(code, node, f"print({layout})" if _is_print(node) else layout)
         if _is_print(node) and len(actual) > len(expected):

@@ -25,7 +25,7 @@ from swarm.drafting.script_frame import frame
 Style = Literal["plain", "importing", "reasoned", "documented", "framed"]
 
 _STYLES: tuple[Style, ...] = ("plain", "importing", "reasoned", "documented")
-_SCRIPT_STYLES: tuple[Style, ...] = ("plain", "documented", "framed", "reasoned")
+_SCRIPT_STYLES: tuple[Style, ...] = ("plain", "documented", "framed", "reasoned", "documented", "framed")
 _FRAMEWORK_OPENINGS = {"pygame": "import pygame", "textual": "from textual.app import App"}
 _DEMO_START = re.compile(r"print\(|assert |if __name__|#+ *(?:[Ee]xample|[Tt]est|[Uu]sage)")
 

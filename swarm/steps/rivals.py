@@ -194,7 +194,9 @@ class Contest:
         patient, disputed = self.winner.candidate, len(self._failed_by(self.winner))
         units = suspects(failure, patient.results, patient.sources, self.checker.surface)
         draft = await self._search.repair(patient, failure, units)
-        if (candidate := await self._search.judge(draft, patient.sources)) and not self._search.failures(candidate):
+        if not (candidate := await self._search.judge(draft, patient.sources)):
+            self._repairs = MOST_REPAIRS  # a model that copies will copy again
+        elif not self._search.failures(candidate):
             self._enter(candidate, independent=False)
             if self._is_lone_dispute() and (mended := disputed - len(self._failed_by(self.winner))) > 0:
                 self.work.evidence.claims_right += mended  # the fault was the code's

@@ -11,7 +11,7 @@ from swarm.checks.checker import Checker
 from swarm.checks.claims import Claim
 from swarm.checks.evidence import Agreement, Question
 from swarm.checks.outcomes import Check, Results
-from swarm.checks.probes import Probe, literal_calls, make_probes
+from swarm.checks.probes import Probe, fed_with_lines, is_fed, literal_calls, make_probes
 from swarm.checks.surface import Surface
 from swarm.core.text import shorten
 from swarm.drafting.blame import Unit, suspects
@@ -91,6 +91,8 @@ def _probes(work: Work, checker: Checker, unit: Unit, cases: list[Case], tests: 
     names = [unit.symbol] if definition else ["run"] * (checker.surface.plan.kind == "command" and not is_session)
     ordinary = (case for case in cases if not claims.expected_error(case.function.body[-1]))
     calls = [call for case in ordinary for call in literal_calls(case.function, names)]
+    if names == ["run"] and checker.goal.reads_stdin and not any(map(is_fed, calls)):
+        calls = [fed_with_lines(calls)]
     return make_probes(calls[:3], checker.goal.text)
 
 

@@ -33,6 +33,7 @@ def versions(code, expected, call="run()"):
         ("n = 7\nprint(f'The count is {n}')", "Count: 007"),
         ("print('Results:')\nfor n in (1, 2):\n    print(n)", "1\n2"),
         ("if True:\n    print('Saved.')", ""),
+        ("import sys\nfor n in (1, 2):\n    sys.stdout.write(f'[{n}]\\n')", "- 1\n- 2"),
     ],
 )
 def test_the_right_values_get_the_layout_of_the_example(code, expected):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from swarm.checks.goal import read_goal
@@ -6,7 +8,7 @@ from swarm.checks.results import Frame
 from swarm.checks.surface import Surface
 from swarm.drafting import openings
 from swarm.drafting.blame import Unit
-from swarm.drafting.mend import mend
+from swarm.drafting.mend import mend, strip_demo
 from swarm.project.records import Plan, PlannedFile
 
 CODE = '''import re
@@ -48,6 +50,12 @@ def test_after_a_wrong_answer_any_later_statement_may_be_the_first_to_go():
         "for word in words:",
         "numbers.append(int(word))",
     }
+
+
+def test_a_library_loses_a_main_that_only_shows_it_off():
+    library = replace(surface("library"), homes={"total": "a.py"})
+
+    assert strip_demo(f"{CODE}\n\ndef main():\n    print(total('1'))\n", "a.py", library) == CODE
 
 
 def test_an_attribute_does_not_hide_a_method():

@@ -85,8 +85,9 @@ def test_code_that_is_one_slip_from_its_examples_is_corrected_without_a_request(
     assert [each for each in strategies(run) if each != "layout"][:2] == ["draft", "slip"]
 
 
-def test_code_is_not_fitted_to_an_example_that_luck_could_meet(tmp_path):
-    goal, draft = "odd.py with is_odd(n). is_odd(7) -> True", "def is_odd(n):\n    return n < 3\n"
+@pytest.mark.parametrize(("example", "body"), [("odd(7) -> True", "n < 3"), ("odd(8) -> '0.0'", "f'{n / 90:.1f}'")])
+def test_code_is_not_fitted_to_an_example_that_luck_could_meet(tmp_path, example, body):
+    goal, draft = f"odd.py with odd(n). {example}", f"def odd(n):\n    return {body}\n"
 
     run = coded(tmp_path, Script(files={"odd.py": draft}), goal, "--effort", "low")
 

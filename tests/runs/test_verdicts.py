@@ -67,6 +67,20 @@ def test_a_test_that_cannot_fail_confirms_nothing(tmp_path):
     assert run.code == 4
 
 
+def test_a_filter_that_no_test_feeds_is_still_compared_on_some_lines(tmp_path):
+    right = "import sys\n\nprint(sys.stdin.read().upper(), end='')\n"
+    others = [right, right.replace("end=''", "end='', flush=True"), right.replace("read()", "read(-1)")]
+    script = Script(
+        files={"loud.py": right.replace(".upper()", "")},
+        samples={"loud.py": others},
+        tests={"": "def test_it():\n    assert run(stdin='').stdout == 'EMPTY'\n"},
+    )
+
+    run = build(tmp_path, script, "--roles", "coder,tester", "--goal", "loud.py prints standard input in capitals.")
+
+    assert "upper()" in run.read("loud.py")
+
+
 RECENT = """class Recent:
     def __init__(self, size):
         self.size, self.items = size, []
