@@ -16,10 +16,10 @@ from swarm.checks.stubs import find_stubs
 from swarm.core.errors import UsageError
 from swarm.core.schema import Data
 from swarm.core.text import shorten
+from swarm.project.records import MAX_GOAL_BYTES
 
 __all__ = ["Goal", "NamedFile", "Statement", "read_goal"]
 
-MAX_BYTES = 200_000
 _FORMS = """Write it in one of these forms, with literal values:
   add(1, 2) -> 3
   parse("") raises ValueError
@@ -52,8 +52,8 @@ class Goal(Data):
 
 
 def read_goal(text: str, examples: Sequence[str] = ()) -> Goal:
-    if sum(len(part.encode(errors="replace")) for part in (text, *examples)) > MAX_BYTES:
-        raise UsageError(f"The goal is larger than the limit of {MAX_BYTES:,} bytes.", "Pass data with --input.")
+    if sum(len(part.encode(errors="replace")) for part in (text, *examples)) > MAX_GOAL_BYTES:
+        raise UsageError(f"The goal is larger than the limit of {MAX_GOAL_BYTES:,} bytes.", "Pass data with --input.")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     blocks = read_doctests(text)[1]
     blocks += [step.span for run in read_transcripts(blank(text, blocks)) for step in run]

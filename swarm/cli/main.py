@@ -79,5 +79,5 @@ def _overview() -> str:
     return (
         "usage: swarm [COMMAND] [OPTIONS]\n\n"
         "Turns a goal into checked code, on a model of your own. With no command, a wizard asks what to build.\n\n"
-        f"{commands}\n\n`swarm COMMAND --help` shows a command's options."
+        f"{commands}\n\n`swarm COMMAND --help` shows a command's options, and `swarm --version` the version."
     )

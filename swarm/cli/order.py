@@ -5,38 +5,40 @@ import re
 from pathlib import Path
 from typing import Any
 
-from swarm.cli.common import print_json
 from swarm.core.config import Config
 from swarm.core.errors import UsageError, suggest
-from swarm.core.text import printable
 from swarm.jobs.gate import judge
 from swarm.presets.catalog import load_presets
 from swarm.project.branch import origin_of
-from swarm.project.project import Project
 from swarm.project.records import Order
 from swarm.roles.catalog import load_roles
 from swarm.ui.wizard.choices import Choices
 
 _UNITS = {"": 1, "tokens": 1, "k": 1000}
-_TIME_UNITS = {"s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
+_TIME_UNITS = {"s": 1, "sec": 1, "min": 60, "h": 3600}
 
 
 def new_order(
     args: argparse.Namespace, choices: Choices, config: Config, before: Order | None, has_code: bool
 ) -> tuple[Order, str]:
     """`before` is the round that this one follows up or starts over. Also returns why `auto` chose its crew."""
-    goal = choices.goal or (before and before.goal)
+    goal = choices.goal or (before and "\n\n".join([*before.earlier_goals, before.goal]))
     if not goal:
         raise UsageError("There is no goal.", 'Add --goal "..." or --goal-file FILE.')
     inherited = before.model_dump(include={"inputs", "source", "python", "test_command"}) if before else {}
-    settings: dict[str, Any] = inherited | settings_from(args) | _places(choices, args.python)
+    settings: dict[str, Any] = inherited | settings_from(args) | places(choices)
+    if choices.source and not args.python:
+        from swarm.checks.environment import find_python
+
+        if python := find_python(Path(settings["source"])):
+            settings["python"] = str(python)
     preset, stages, why = _crew(choices, goal, has_code or bool(settings.get("source")), config)
     if why and (source := settings.get("source")) and ["reviewer"] not in stages and origin_of(Path(source)):
         stages, why = [*stages, ["reviewer"]], f"{why} A branch is always reviewed."
     if why and before and ["docs"] in before.stages and ["docs"] not in stages:
         stages, why = [*stages, ["docs"]], f"{why} The README is kept up to date."
     process = choices.process or config.execution.process
-    examples = choices.examples or (before.examples if before and before.goal == goal else [])
+    examples = choices.examples or (before.examples if before and choices.goal in (None, before.goal) else [])
     return Order(goal=goal, examples=examples, preset=preset, stages=stages, process=process, **settings), why
 
 
@@ -49,45 +51,6 @@ def settings_from(args: argparse.Namespace) -> dict[str, object]:
     return {key: value for key, value in given.items() if value is not None} | (
         _budget(args.budget) if args.budget else {}
     )
-
-
-def dry_run(project: Project, args: argparse.Namespace, choices: Choices, config: Config) -> int:
-    from swarm.backends.profiles import describe_backend
-
-    if choices.examples:
-        from swarm.checks.goal import read_goal
-
-        read_goal("", choices.examples)  # one that a run would refuse is refused here too
-    stored = project.store.get(Order) if project.exists else None
-    is_resume = stored and choices.resume is not False and choices.goal in (None, stored.goal)
-    order, why = (
-        (stored, "")
-        if stored and is_resume
-        else new_order(args, choices, config, stored, bool(stored) and choices.resume is not False)
-    )
-    roles, backend = load_roles(), describe_backend(choices.backend, config)
-    if args.json:
-        print_json(
-            {
-                "project": project.name,
-                "backend": backend,
-                **order.model_dump(include={"goal", "preset", "process", "stages"}),
-            }
-        )
-        return 0
-    lines = [
-        f"Project  {project.root}",
-        f"Backend  {backend}",
-        f"Preset   {order.preset}, {order.process}. {why}".rstrip(" ."),
-        "",
-    ]
-    for number, stage in enumerate(order.stages, 1):
-        lines += [
-            f"{f'{number}.' if not index else '':4}{name:12}{roles[name].description}"
-            for index, name in enumerate(stage)
-        ]
-    print(printable("\n".join(lines)))
-    return 0
 
 
 def _crew(choices: Choices, goal: str, has_code: bool, config: Config) -> tuple[str, list[list[str]], str]:
@@ -125,25 +88,21 @@ def _automatic(decision: str, has_code: bool, is_service: bool) -> list[list[str
     return [["architect"], *builder, ["tester"], *checkers, ["docs"]]
 
 
-def _places(choices: Choices, given_python: Path | None) -> dict[str, object]:
-    places: dict[str, object] = {}
+def places(choices: Choices) -> dict[str, Any]:
+    found: dict[str, Any] = {}
     inputs = [path.expanduser().absolute() for path in choices.inputs]
     if absent := [path for path in inputs if not path.exists()]:
         raise UsageError(f"The input {absent[0]} does not exist.", "Check the path.")
     if len({path.name for path in inputs}) < len(inputs):
         raise UsageError("Two inputs have the same name.", "Rename one, or give the folder that holds both.")
     if inputs:
-        places["inputs"] = [str(path.resolve() if path.name in ("", "..") else path) for path in inputs]
+        found["inputs"] = [str(path.resolve() if path.name in ("", "..") else path) for path in inputs]
     if choices.source:
-        from swarm.checks.environment import find_python
-
         source = choices.source.expanduser().resolve()
         if not source.is_dir():
             raise UsageError(f"{choices.source} is not a folder.", "--from takes the folder that holds the code.")
-        places["source"] = str(source)
-        if not given_python and (python := find_python(source)):
-            places["python"] = str(python)
-    return places
+        found["source"] = str(source)
+    return found
 
 
 def _budget(text: str) -> dict[str, object]:
@@ -151,5 +110,5 @@ def _budget(text: str) -> dict[str, object]:
     if not parts or parts[2] not in _UNITS | _TIME_UNITS or (float(parts[1]) * _UNITS.get(parts[2], 1000)) < 1:
         raise UsageError(f"Cannot read the budget {text!r}.", "Give tokens (50000, 50k) or time (90s, 45min, 2h).")
     if parts[2] in _UNITS:
-        return {"budget_tokens": int(float(parts[1]) * _UNITS[parts[2]])}
-    return {"budget_seconds": float(parts[1]) * _TIME_UNITS[parts[2]]}
+        return {"budget_tokens": int(float(parts[1]) * _UNITS[parts[2]]), "budget_seconds": None}
+    return {"budget_tokens": None, "budget_seconds": float(parts[1]) * _TIME_UNITS[parts[2]]}

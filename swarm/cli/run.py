@@ -4,15 +4,13 @@ import argparse
 import sys
 from pathlib import Path
 
-from swarm.cli import common, order
+from swarm.cli import common
 from swarm.core.config import Config, load_config
 from swarm.core.errors import UsageError
 from swarm.core.files import read_user_text
 from swarm.project.project import Project
-from swarm.project.records import Outcome
+from swarm.project.records import MAX_GOAL_BYTES, Outcome
 from swarm.ui.wizard.choices import Choices
-
-MAX_GOAL_BYTES = 200_000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -71,7 +69,9 @@ def main(args: argparse.Namespace) -> int:
         )
     project = Project(config.projects_dir, choices.project)
     if args.dry_run:
-        return order.dry_run(project, args, choices, config)
+        from swarm.cli.dry_run import dry_run
+
+        return dry_run(project, args, choices, config)
 
     from swarm.cli.running import execute
 

@@ -13,17 +13,17 @@ from contextlib import contextmanager, suppress
 from swarm.checks.goal import read_goal
 from swarm.checks.sandbox import UNCONFINED, Sandbox, find_sandbox
 from swarm.cli.common import print_json
-from swarm.cli.order import new_order, settings_from
+from swarm.cli.order import settings_from
+from swarm.cli.start import resolve
 from swarm.cli.stopping import Stopper
 from swarm.core.config import Config
-from swarm.core.errors import BackendError, Interrupted, SwarmError, UsageError, suggest
+from swarm.core.errors import BackendError, Interrupted, SwarmError, UsageError
 from swarm.core.events import Activity, Notice, RunEnded, RunStarted
 from swarm.core.invocation import command_line
 from swarm.crew import rounds
 from swarm.crew.run import Options, run_project
 from swarm.project.project import Project
-from swarm.project.records import EXIT_CODES, Order
-from swarm.roles.catalog import load_roles
+from swarm.project.records import EXIT_CODES
 from swarm.ui.follow import follow, wants_monitor
 from swarm.ui.report import print_summary, report_data, write_report
 from swarm.ui.wizard.choices import Choices
@@ -33,13 +33,8 @@ INTERRUPTED = "Interrupted. The work so far is saved."
 
 
 def execute(project: Project, args: argparse.Namespace, choices: Choices, config: Config, attended: bool) -> int:
-    start = rounds.how_to_start(project, choices.goal, choices.resume)
-    stored = project.store.get(Order) if project.exists else None
-    has_code = start == "follow_up" or (
-        any(project.src.glob("*")) and (start == "first" or bool(stored and stored.preset != "auto"))
-    )
-    order, why = (stored, "") if stored and start == "resume" else new_order(args, choices, config, stored, has_code)
-    _check(order, choices.examples, args.skip, project if start == "resume" else None)
+    start, order, why = resolve(project, args, choices, config)
+    read_goal(order.goal, choices.examples)
     sandbox = _sandbox(args.no_sandbox, attended)
     options = Options(choices.backend, sandbox, attended, args.skip, _debug_log(project) if args.debug else None)
     monitor = wants_monitor() and not args.no_monitor and not args.json
@@ -126,17 +121,6 @@ def _ending_with(resume: str) -> Iterator[None]:
         error = cause if isinstance(cause, SwarmError) else _cannot_go_on(cause)
         error.remedy = f"{error.remedy}\n{resume}".strip()
         raise error from None
-
-
-def _check(order: Order, examples: list[str], skip: list[str], resumed: Project | None) -> None:
-    read_goal(order.goal, examples)
-    tasks = {task.id: task.role for task in resumed.store.tasks()} if resumed else dict(rounds.task_ids(order.stages))
-    if unknown := [task for task in skip if task not in tasks]:
-        raise UsageError(f"There is no task {unknown[0]!r} to skip.", suggest(unknown[0], tasks))
-    if gone := set(tasks.values()) - load_roles().keys():
-        raise UsageError(
-            f"This project needs the role {gone.pop()!r}.", "Put its file back, or start over with --no-resume."
-        )
 
 
 def _sandbox(consented: bool, attended: bool) -> Sandbox | None:

@@ -1,46 +1,24 @@
-"""How a request meets what a project already holds: a first round, a resume, a follow-up or a fresh start."""
+"""Begins a round, as the first, a follow-up or a fresh start, or goes on with the stored one."""
 
 from pathlib import Path
-from typing import Literal
 
 from swarm.checks.baseline import Baseline
 from swarm.checks.evidence import Evidence, EvidenceByTask
 from swarm.core.errors import UsageError
-from swarm.core.invocation import command_line
 from swarm.crew.controls import Unheard
 from swarm.crew.foreman import Assignments
 from swarm.crew.manager import Decisions
+from swarm.crew.stages import task_ids
 from swarm.project import milestones, tree
 from swarm.project.branch import Origin, origin_of
 from swarm.project.git import Git
 from swarm.project.history import START_OVER, USER, File
 from swarm.project.project import Project
-from swarm.project.records import Earlier, Notes, Order, Outcome, Plan
+from swarm.project.records import Earlier, Notes, Order, Outcome, Plan, Start
 from swarm.project.workspace import read_file
-
-Start = Literal["first", "resume", "follow_up", "over"]
 
 MAX_FILES, MAX_BYTES = 50_000, 500_000_000
 COPIED_INPUT_BYTES = 20_000_000  # a larger input stays where it is, and is linked into the sandbox
-
-
-def how_to_start(project: Project, goal: str | None, resume: bool | None) -> Start:
-    stored = project.store.get(Order) if project.exists else None
-    if stored is None:
-        if resume:
-            raise UsageError(f"There is no project {project.name!r} to resume.", "Leave out --resume to start it.")
-        return "first"
-    if resume is False:
-        return "over"
-    if goal is None or goal.split() == stored.goal.split():
-        return "resume"
-    if project.store.get(Outcome) and not resume:
-        return "follow_up"
-    finish = command_line("run", "--project", project.name, "--resume")
-    raise UsageError(
-        f"The project {project.name!r} has another goal.",
-        f"Go on with that one by `{finish}`, or start over with --no-resume.",
-    )
 
 
 def begin(project: Project, order: Order, start: Start) -> None:
@@ -50,7 +28,7 @@ def begin(project: Project, order: Order, start: Start) -> None:
     if not (stored or order.source):
         order = order.model_copy(update=_settings_of_undone_goal(project) | order.model_dump(exclude_none=True))
     is_follow_up = stored is not None and start == "follow_up"
-    goals = [*stored.earlier_goals, "\n".join([stored.goal, *stored.examples])] if stored and is_follow_up else []
+    goals = [*stored.earlier_goals, "\n\n".join([stored.goal, *stored.examples])] if stored and is_follow_up else []
     order = order.model_copy(update={"round": milestones.next_round(store), "earlier_goals": goals})
     if stored and is_follow_up and order.source != stored.source:
         remedy = "Leave out --from to go on from the project's own files, or start over with --no-resume."
@@ -116,14 +94,6 @@ def go_on(project: Project, changes: dict[str, object], examples: list[str]) -> 
             _forget_agreements(project, edited)
 
     workspace.commit(dict.fromkeys(stale), order.round, "examples", "Make way for new tests", reopen)
-
-
-def task_ids(stages: list[list[str]]) -> list[tuple[str, str]]:
-    roles = [role for stage in stages for role in stage]
-    return [
-        (role if (turn := roles[: index + 1].count(role)) == 1 else f"{role}-{turn}", role)
-        for index, role in enumerate(roles)
-    ]
 
 
 def _forget_agreements(project: Project, edited: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""Which tasks of a stage may work at the same time."""
+"""A crew's tasks, and which of a stage may work at the same time."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -31,3 +31,11 @@ def _clash(one: Role, other: Role, is_planned: bool) -> bool:
     changes_code = [role.builds or role.step in ("tests", "findings") for role in (one, other)]
     touches_code = [role.builds or role.needs_code for role in (one, other)]
     return (any(changes_code) and all(touches_code)) or bool(set(one.named_files) & set(other.named_files))
+
+
+def task_ids(stages: list[list[str]]) -> list[tuple[str, str]]:
+    roles = [role for stage in stages for role in stage]
+    return [
+        (role if (turn := roles[: index + 1].count(role)) == 1 else f"{role}-{turn}", role)
+        for index, role in enumerate(roles)
+    ]

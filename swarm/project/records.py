@@ -6,6 +6,9 @@ from swarm.core.config import Effort, Process
 from swarm.core.events import TaskStatus
 from swarm.core.schema import Data
 
+MAX_GOAL_BYTES = 200_000
+
+Start = Literal["first", "resume", "follow_up", "over"]
 Verdict = Literal["passed", "failed", "unconfirmed"]
 EXIT_CODES: dict[Verdict, int] = {"passed": 0, "failed": 1, "unconfirmed": 4}
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from swarm.project.records import Order
 from tests.support.crew import CONFIG, Script, build, swarm
 from tests.support.model_server import ScriptedServer, Stall, Status
 
@@ -65,3 +66,28 @@ def test_a_dry_run_shows_the_tasks_but_calls_no_server_and_creates_nothing(tmp_p
     assert run.code == 0 and run.out.index("architect") < run.out.index("coder") < run.out.index("tester")
     assert not [*server.requests, *server.trials, *tmp_path.iterdir(), *own_folders.iterdir()]
     assert swarm(tmp_path, "run", *order, "--example", "nonsense", "--dry-run").code == 2
+    assert swarm(tmp_path, "run", *order, "--skip", "nobody", "--dry-run").code == 2
+    assert swarm(tmp_path, "run", *order, "--resume", "--dry-run").code == 2
+
+
+def test_a_resume_refuses_what_it_would_ignore_but_not_the_command_that_began_it(tmp_path):
+    for name in ("a.csv", "b.csv"):
+        (tmp_path / name).write_text("x\n1\n")
+    first = ["--goal", GOAL, "--roles", "coder", "--input", "a.csv"]
+    build(tmp_path, SOUND, *first)
+
+    def again(*flags):
+        return swarm(tmp_path, "run", "--project", "p", "--dry-run", *flags)
+
+    assert again(*first).code == 0
+    for flag, value in {"--input": "b.csv", "--from": ".", "--roles": "tester", "--preset": "web_api"}.items():
+        assert f"without that {flag}.\nAdd --no-resume" in again(flag, value).err
+
+
+def test_a_new_budget_replaces_one_of_the_other_kind_and_2m_is_not_guessed_at(tmp_path):
+    build(tmp_path, SOUND, "--goal", GOAL, "--roles", "coder", "--budget", "90s")
+
+    order = build(tmp_path, SOUND, "--resume", "--budget", "50k").project.store.get(Order)
+
+    assert (order.budget_tokens, order.budget_seconds) == (50_000, None)
+    assert "Cannot read the budget" in build(tmp_path, SOUND, "--resume", "--budget", "2M").err
