@@ -35,7 +35,7 @@ def is_yes_or_no(observations: Sequence[Observation]) -> bool:
 
 def ignores_its_input(observations: Sequence[Observation], claims: int) -> bool:
     """Versions that are broken in different ways all give 0, or an empty text, and so seem to agree. A right one may
-    say no to every probe, so a yes or a no is judged by the first `claims` observations, if several expect the other."""
+    say no to every probe, so a yes or a no is judged by the first `claims` observations, if two expect the other."""
     if is_yes_or_no(observations):
         observations = observations[:claims]
         if sum(not each.holds for each in observations) < 2:

@@ -15,7 +15,7 @@ from swarm.checks.goal import Goal
 from swarm.checks.outcomes import Check, Results, from_test
 from swarm.checks.packaging import Supplier
 from swarm.checks.results import Frame, TestResult, not_found
-from swarm.checks.runner import Runner
+from swarm.checks.runner import SUITE_SECONDS, Runner
 from swarm.checks.settings import DUMMY, secrets_read_by
 from swarm.checks.sources import Sources
 from swarm.checks.start_cases import entry_case, found_cases, load_case, not_found_cases
@@ -90,7 +90,8 @@ class Checker:
 
     async def run_command(self, sources: Sources, argv: list[str], id: str, origin: Origin) -> Check:
         assert self.runner
-        ran = await self.runner.command(argv, sources.overlay(), seconds=600, env=self.settings(sources))
+        seconds = SUITE_SECONDS if id == COMMAND_ID else 600
+        ran = await self.runner.command(argv, sources.overlay(), seconds=seconds, env=self.settings(sources))
         timeless = re.sub(r"(?m)^.*duration_ms.*\n", "", ran.stdout + ran.stderr).strip()
         problem = "It does not finish." if ran.exit_code is None else timeless[-1500:]
         return Check(id=id, title=id, origin=origin, passed=ran.exit_code == 0, problem=problem)
@@ -152,7 +153,7 @@ class Checker:
         if self.can_run and (final or self._is_whole(sources)) and not (is_run_by_example and not inputs):
             cases += filter(None, [entry_case(self.surface, inputs)])
             cases += not_found_cases([each.text for each in self.goal.requirements if plan.kind == "service"])
-            cases += found_cases(self.goal, [case for case in self.cases if case.origin == "example"])
+            cases += found_cases(self.goal, self.surface) if plan.kind == "service" else []
         return cases
 
     def _load_cases(self, sources: Sources, paths: Iterable[str]) -> list[Case]:

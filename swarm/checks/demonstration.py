@@ -123,7 +123,7 @@ async def _sessions(checker: Checker, runner: Runner, sources: Sources) -> Async
     for lines in [
         *on_input[:1],
         *([[shlex.join([*start, *inputs])], [shlex.join(start)]] if inputs else []),
-        *([[line for lines in given[:MOST_SHOWN] for line in lines]] if given[1:] else []),
+        *([[line for session in given[:MOST_SHOWN] for line in session]] if given[1:] else []),
         *given[:1],
     ]:
         yield lines

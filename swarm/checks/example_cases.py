@@ -27,7 +27,7 @@ def example_cases(goal: Goal, surface: Surface) -> list[Case]:
         Case(source=make_function(name, statements), origin="example", title=title_of(part), requirement=requirement)
         for index, example in enumerate(goal.examples)
         for name, part, requirement in _parts(index, example, goal)
-        if not absent_file(part, goal, surface) and (statements := _statements(part, surface))
+        if not absent_file(part, goal, surface) and (statements := statements_of(part, surface))
     ]
 
 
@@ -68,7 +68,7 @@ def absent_file(example: Example, goal: Goal, surface: Surface) -> str | None:
     return None
 
 
-def _statements(example: Example, surface: Surface) -> list[str]:
+def statements_of(example: Example, surface: Surface) -> list[str]:
     match example:
         case Call():
             return _call(example) if surface.is_python else _foreign_call(example, surface)

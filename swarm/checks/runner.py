@@ -37,7 +37,7 @@ _VARIABLES = {
 }
 _PYTEST_OPTIONS = ["-p", "no:cacheprovider", "-vv", "--tb=no", "--color=no", "--continue-on-collection-errors"]
 _MAX_TIMEOUTS = 3
-_SUITE_SECONDS = 3600
+SUITE_SECONDS = 3600
 _MAX_EVENT_BYTES = 200 << 20
 _TIMED_OUT = Ran(None, "", "", 0.0)
 
@@ -181,7 +181,7 @@ class _Check:
 
     async def _run_while_alive(self, argv: Sequence[str], events: Path, patience: float) -> Ran:
         """The plugin's timer cannot stop code that catches everything or loops in C. Its silence gives that away."""
-        running = asyncio.ensure_future(self.run(argv, "", _SUITE_SECONDS))
+        running = asyncio.ensure_future(self.run(argv, "", SUITE_SECONDS))
         size, deadline = 0, time.monotonic() + patience + 10  # starting up on a busy machine is not a hang
         try:
             while time.monotonic() < deadline:

@@ -12,7 +12,6 @@ from swarm.checks.checker import TRIAL, Checker
 from swarm.checks.sources import Sources
 
 SCRIPT = "_checks/sieve.py"
-SECONDS = 10
 TELLING_CHARACTERS = 4
 _CHEAP = re.compile(r"""['"]|\.?0|(?<=T)rue|(?<=F)alse|(?<=N)one""")  # any broken sum may give 0.0
 
@@ -22,7 +21,8 @@ def can_sift(checker: Checker, cases: Sequence[Case]) -> bool:
     surface = checker.surface
     is_quick = surface.plan.kind in ("library", "command") and not surface.plan.packages and not surface.data
     is_plain = not any(case.function.args.args or "shell" in pycode.names_in(case.function) for case in cases)
-    answers = "".join(claims.expected_answer(case.function.body[-1]) for case in cases)
+    assertions = (case.function.body[-1] for case in cases)
+    answers = "".join(claims.expected_answer(each) for each in assertions if not claims.expected_error(each))
     return checker.can_run and is_quick and is_plain and len(_CHEAP.sub("", answers)) >= TELLING_CHARACTERS
 
 
@@ -37,8 +37,6 @@ async def first_to_pass(
     }
     orders = {"trial": TRIAL, "tests": [case.name for case in cases], "path": path, "versions": versions}
     orders["entry"] = checker.surface.plan.entry
-    ran = await checker.runner.command(
-        ["python", SCRIPT], sources.overlay() | files, stdin=json.dumps(orders), seconds=SECONDS
-    )
+    ran = await checker.runner.command(["python", SCRIPT], sources.overlay() | files, stdin=json.dumps(orders))
     found = re.search(r"(?m)^passed (\d{1,9})$", ran.stdout)
     return versions[int(found[1])] if found and int(found[1]) < len(versions) else None

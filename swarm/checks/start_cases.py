@@ -2,10 +2,12 @@
 refuses what it lacks."""
 
 import re
-import textwrap
+from collections.abc import Iterator
 
 from swarm.checks import pycode
 from swarm.checks.cases import Case, make_function
+from swarm.checks.example_cases import statements_of
+from swarm.checks.examples.kinds import HttpSession
 from swarm.checks.goal import Goal
 from swarm.checks.surface import Surface
 
@@ -38,10 +40,10 @@ _REFUSED = """
 status = client.get({path!r}).status_code
 assert 400 <= status < 500, f"GET {path} gives {{status}}, but must give 404"
 """
-_BY_ID = re.compile(r"GET `?((?:/[\w-]+)+/)(?:<(?:int:)?\w*id>|\{\w*id\}|:\w*id\b)(?!/)")
+_BY_ID = re.compile(r"GET `?(?P<route>(?:/[\w-]+)+)/(?:<(?:int:)?|[{:])(?:(?P<owner>[a-z]+)_)?id\b(?![>}]?/)")
 _FOUND = """
 status = client.get({path!r}).status_code
-assert status in (200, 401, 403), f"GET {path} gives {{status}}, but must give 200 after the POST"
+assert status < 400 or status in (401, 403), f"GET {path} gives {{status}}, but must give 200 after the POST"
 """
 KEYS: dict[str, list[str | int]] = {
     "pygame": ["up", "left", "down", "right", "space", "a", "enter", 10],  # then long enough to lose most games
@@ -70,18 +72,18 @@ def not_found_cases(requirements: list[str]) -> list[Case]:
     ]
 
 
-def found_cases(goal: Goal, examples: list[Case]) -> list[Case]:
+def found_cases(goal: Goal, surface: Surface) -> Iterator[Case]:
     """What an example has just made, "GET /notes/<id>" must find. A route that takes its number for text does not."""
-    routes = {found[1] for found in _BY_ID.finditer(goal.text)}
-    cases = []
-    for example in examples:
-        made = re.search(r"client\.post\('([\w/-]+)'.*\n.*\n.* == \{.*'id': (\d+)\b.*", example.source)
-        if made and f"{made[1]}/" in routes:
-            path = f"{made[1]}/{made[2]}"
-            steps = textwrap.dedent(example.source[: made.end()].partition("\n")[2])
-            source = make_function(f"test_found_{len(cases)}", [steps, _FOUND.format(path=path)])
-            cases.append(Case(source=source, origin="start", title=f"GET {path} finds what was posted"))
-    return cases[:1]
+    routes = {found["route"] for found in _BY_ID.finditer(goal.text) if (found["owner"] or "") in found["route"]}
+    for session in (each for each in goal.examples if isinstance(each, HttpSession)):
+        for number, step in enumerate(session.steps):
+            made = step.response.get("id") if step.method == "POST" and isinstance(step.response, dict) else None
+            if isinstance(made, int) and step.path in routes:
+                routes.remove(step.path)
+                path = f"{step.path}/{made}"
+                before = statements_of(HttpSession(steps=session.steps[: number + 1]), surface)
+                source = make_function(f"test_found_{len(routes)}", [*before, _FOUND.format(path=path)])
+                yield Case(source=source, origin="start", title=f"GET {path} finds what was posted")
 
 
 def entry_case(surface: Surface, inputs: list[str]) -> Case | None:

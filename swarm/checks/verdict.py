@@ -77,7 +77,7 @@ def _weigh(index: int, facts: Facts) -> Requirement:
     elif own:
         doubt = ""
     elif facts.needs_sample and not examples:
-        doubt = "Give the real data, or a saved response, with --input: an invented one confirms nothing."
+        doubt = "Give real data or a saved response with --input and --no-resume. An invented one confirms nothing."
     elif question or not shown:
         doubt = question or _ADD_EXAMPLE
     elif untested:

@@ -101,7 +101,7 @@ def _remarks(run: Run, checker: Checker, sources: Sources) -> list[str]:
     ]
     for example in checker.goal.examples:
         if name := absent_file(example, checker.goal, checker.surface):
-            remarks.append(f"Could not run the example `{title_of(example)}`: give {name} with --input.")
+            remarks.append(f"Could not run `{title_of(example)}`: give {name} with --input and --no-resume.")
     code = "\n".join(sources.read(file.path) for file in checker.surface.plan.files)
     for package in sorted(name for name in run.supplier.refused if name in code):
         remarks.append(

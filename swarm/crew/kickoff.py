@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from functools import cache
+from itertools import takewhile
 from typing import TypeVar
 
 from swarm.core.config import Process
@@ -58,22 +59,22 @@ async def kick_off(foreman: Foreman, process: Process) -> None:
         task = bridge.call(lambda: foreman.despite_faults(lambda: next_task(foreman)))
         return (task.id, task.role) if task else None
 
-    def crew() -> None:
-        for (task, _), *others in turns(stages) if process == "sequential" else []:
-            if others or load_crewai().done():
-                break
+    def managed() -> None:
+        from swarm.crew import agents
+
+        roles = {role.name: role for stage in stages for _, role in stage}
+        agents.run_managed(list(roles.values()), MANAGER, decide, perform)
+
+    def in_order() -> None:
+        ordered = turns(stages)
+        for [(task, _)] in takewhile(lambda turn: len(turn) == 1 and not load_crewai().done(), ordered):
             perform(task)  # the crew then finds it over, and takes its handoff
 
         from swarm.crew import agents
 
-        if process == "hierarchical":
-            agents.run_managed(
-                list({role.name: role for stage in stages for _, role in stage}.values()), MANAGER, decide, perform
-            )
-        else:
-            agents.run_in_order(turns(stages), overlap, perform)
+        agents.run_in_order(ordered, overlap, perform)
 
-    await bridge.until_done(_in_thread(crew))
+    await bridge.until_done(_in_thread(managed if process == "hierarchical" else in_order))
 
 
 class _Bridge:

@@ -13,7 +13,7 @@ from swarm.checks.checker import is_pytest_file
 from swarm.checks.environment import Environment
 from swarm.checks.packages import declared_packages
 from swarm.checks.packaging import Supplier
-from swarm.checks.runner import Runner
+from swarm.checks.runner import SUITE_SECONDS, Runner
 from swarm.checks.sandbox import Sandbox
 from swarm.checks.sources import Sources
 from swarm.core.config import Config, Process
@@ -120,7 +120,7 @@ async def _baseline(run: Run) -> Baseline:
     if runner and files:
         await run.supplier.supply(_declared_by_user(run.project))
     if runner and command:
-        command_failed = (await runner.command(["sh", "-c", command], seconds=3600)).exit_code != 0
+        command_failed = (await runner.command(["sh", "-c", command], seconds=SUITE_SECONDS)).exit_code != 0
     elif runner and any(map(is_pytest_file, files)):
         run.store.record(Activity(phase="checking", detail="the project's own tests"))
         tests = await runner.pytest([], seconds_each=60)

@@ -14,7 +14,7 @@ from swarm.checks.sources import Sources
 from swarm.drafting import openings, wording
 from swarm.drafting.blame import Unit
 from swarm.drafting.briefing import Briefing, agreed, listed, neighbours
-from swarm.drafting.mend import mend, strip_demo
+from swarm.drafting.mend import fix_names, mend, strip_demo
 from swarm.drafting.prompt import Need, Section
 from swarm.drafting.reply import elides, extract_code, extract_files
 from swarm.drafting.splice import merge, remove
@@ -74,7 +74,12 @@ class Drafter:
         draft = Draft(
             "ending" if kept else "sample" if is_resample else "draft", unit, attempt, reply.completion_tokens
         )
-        return await self._settle(draft, reply, sources, {unit.path: (base, extract_code(reply.text, unit.path))})
+        code = extract_code(reply.text, unit.path)
+        if is_resample and pycode.find(pycode.parse(base), unit.symbol):
+            code = fix_names(code, unit.path, surface)
+            if _lacks(unit.symbol, code):  # the earlier version would stay, and count as a second opinion of itself
+                return replace(draft, rejection=f"it does not define {unit.symbol}")
+        return await self._settle(draft, reply, sources, {unit.path: (base, code)})
 
     async def repair(
         self, sources: Sources, units: list[Unit], attempt: int, complaint: list[Section], failure: Check | None = None
@@ -174,6 +179,11 @@ class Drafter:
         if original:
             return mend(whole, path, surface, original)
         return await tidy(mend(_without_orphans(base, whole, set(surface.homes)), path, surface), path)
+
+
+def _lacks(symbol: str, code: str) -> bool:
+    module = pycode.parse(code)
+    return bool(module.body) and not (pycode.find(module, symbol) or pycode.find(module, symbol.rpartition(".")[2]))
 
 
 def _only(symbol: str, code: str, planned: set[str]) -> str:

@@ -32,7 +32,7 @@ def strip_demo(code: str, path: str, surface: Surface) -> str:
 def mend(code: str, path: str, surface: Surface, original: str = "") -> str:
     """For the whole file, as it will be saved. What was in `original` is the user's, and is left alone."""
     if not original:
-        code = _unhide_methods(_fix_names(code, path, surface))
+        code = _unhide_methods(fix_names(code, path, surface))
         if path == surface.plan.entry and surface.plan.kind != "library":
             code = _start_properly(code)
     undefined = set(pycode.undefined_names(code)) - set(pycode.undefined_names(original))
@@ -71,7 +71,7 @@ def _made_by(node: ast.stmt) -> list[str]:
     return ["main"] if isinstance(node, pycode.Function) and node.name == "main" else []
 
 
-def _fix_names(code: str, path: str, surface: Surface) -> str:
+def fix_names(code: str, path: str, surface: Surface) -> str:
     wanted = [name for name, home in surface.homes.items() if home == path]
     spare = [name for name in pycode.definitions(pycode.parse(code).body) if name not in wanted]
     for name in (name for name in wanted if name not in pycode.bound_names(code)):

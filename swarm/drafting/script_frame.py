@@ -2,10 +2,11 @@
 some other way, and spends half of its reply on usage messages."""
 
 import ast
+import builtins
 import json
+import keyword
 import re
 from contextlib import suppress
-from keyword import iskeyword
 from typing import NamedTuple
 
 from swarm.checks.example_cases import example_cases
@@ -14,6 +15,8 @@ from swarm.checks.probes import literal_calls
 from swarm.checks.surface import Surface
 
 LONGEST_VALUE = 80
+_TAKEN = {*keyword.kwlist, *dir(builtins), "sys", "csv", "json", "data", "rows", "text", "lines"}
+_COUNT = re.compile(r"[nkm]|(?:\w+_)?(?:count|times|width|size)")
 _STORE = re.compile(r"\b(?:keep|stor|sav|remember)\w*\b[^.\n]{0,80}?(?<![\w./-])([\w-]+\.json)\b")
 _WITH_A_STORE = """import json
 import sys
@@ -47,7 +50,12 @@ def frame(goal: Goal, surface: Surface, with_values: bool) -> str:
     calls = (call for step in steps for call in literal_calls(step, ["run"]))
     starts = [_start(call) for call in calls] or [_Start([], "")]
     has_commands = all(start.args and start.args[0].isalpha() for start in starts)
-    if has_commands and not goal.reads_stdin and (store := _STORE.search(goal.text)):
+    if (
+        has_commands
+        and len({start.args[0] for start in starts}) > 1
+        and not goal.reads_stdin
+        and (store := _STORE.search(goal.text))
+    ):
         is_by_key = len(starts[-1].args) > 1  # the last command of an example is the one that looks
         start = _WITH_A_STORE.format(name=store[1], empty="{}" if is_by_key else "[]", command=starts[0].args[0])
         return start + _remark(tuple(starts[0].args[1:]), "args is ") * with_values
@@ -66,7 +74,7 @@ def _arguments(goal: Goal, starts: list[_Start]) -> list[_Line]:
     args = max((start.args for start in starts), key=len)
     usage = re.search(r"\.py((?: [A-Z][A-Z_]*\b)+)", goal.text)
     names = usage[1].lower().split() if usage else []
-    are_free = not any(iskeyword(name) or name in ("sys", "csv", "json", "int", "float") for name in names)
+    are_free = len(set(names) - _TAKEN) == len(names)
     if not (args and are_free) or any(len(start.args) != len(names) for start in starts):
         return [_Line("args = sys.argv[1:]", args)] if args else []
     return [_argument(number, name, value) for number, (name, value) in enumerate(zip(names, args, strict=True), 1)]
@@ -76,7 +84,7 @@ def _argument(number: int, name: str, value: str) -> _Line:
     """A sum may have cents though the example has none, but N is a count."""
     if not re.fullmatch(r"-?\d+(?:\.\d+)?", value):
         return _Line(f"{name} = sys.argv[{number}]", value)
-    return _Line(f"{name} = {'int' if len(name) == 1 and '.' not in value else 'float'}(sys.argv[{number}])")
+    return _Line(f"{name} = {'int' if _COUNT.fullmatch(name) and '.' not in value else 'float'}(sys.argv[{number}])")
 
 
 def _input(stdin: str, formats: list[str]) -> _Line:

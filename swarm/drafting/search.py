@@ -111,7 +111,7 @@ class Search:
             if check.case and check.origin == "example"
             if suspects(check, candidate.results, sources, checker.surface)[0] == unit
         ]
-        versions = corrections(code, unit.symbol) if can_sift(checker, examples) else []
+        versions = corrections(code, unit.symbol, checker.goal.raises) if can_sift(checker, examples) else []
         if corrected := await first_to_pass(checker, sources, unit.path, versions, examples):
             yield "slip", corrected
 

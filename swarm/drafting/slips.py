@@ -6,7 +6,7 @@ examples by chance more often than they mend anything.
 
 import ast
 import copy
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -26,23 +26,29 @@ _OPERATORS: list[list[type[Any]]] = [
     [ast.Div, ast.FloorDiv, ast.Mult],
 ]
 _NAMES = [["min", "max"], ["any", "all"], ["int", "float"], ["append", "extend"], ["isalpha", "isalnum"]]
-_KEYWORDS = {"sorted": ("reverse", True), "sort": ("reverse", True), "enumerate": ("start", 1), "print": ("end", "")}
+_KEYWORDS: dict[str, tuple[str, Any]] = {
+    "sorted": ("reverse", True),
+    "sort": ("reverse", True),
+    "enumerate": ("start", 1),
+    "print": ("end", ""),
+}
 _SEPARATORS = ["", " ", "\n"]
 
 
-def corrections(code: str, symbol: str = "") -> list[str]:
-    """Versions of `code` with one change in that definition, or anywhere. The shortest come first."""
+def corrections(code: str, symbol: str = "", errors: Collection[str] = ()) -> list[str]:
+    """Versions of `code` with one change in that definition, or anywhere. The shortest come first. A statement that
+    raises one of the `errors` stays."""
     module = pycode.parse(code)
     owner = pycode.find(module, symbol)
     if len(pycode.lines_of(owner) if owner else code.split("\n")) > MOST_LINES:
         return []
     versions = []
     for node in ast.walk(owner or module):
-        if isinstance(node, ast.stmt) and _may_be_surplus(node):
+        if isinstance(node, ast.stmt) and _may_be_surplus(node) and not set(errors) & set(pycode.names_in(node)):
             versions.append(pycode.without(code, node))
         for expression in _expressions(node):
-            for changed in _changes(expression, is_value=not isinstance(node, ast.Expr)):
-                with suppress(ValueError):  # before Python 3.12, not every f-string can be written down
+            with suppress(ValueError):  # before Python 3.12, not every f-string can be written down
+                for changed in _changes(expression, is_value=not isinstance(node, ast.Expr)):
                     versions.append(pycode.replaced(code, expression, ast.unparse(changed)))
     return sorted((each for each in dict.fromkeys(versions) if each != code), key=len)
 
@@ -50,7 +56,7 @@ def corrections(code: str, symbol: str = "") -> list[str]:
 def _may_be_surplus(node: ast.stmt) -> bool:
     """A refusal that nobody asked for, or a step that undoes another."""
     match node:
-        case ast.If(body=[*_, ast.Raise() | ast.Return() | ast.Expr()], orelse=[]) | ast.Assert() | ast.Break():
+        case ast.If(body=[*_, ast.Raise() | ast.Return(None) | ast.Expr()], orelse=[]) | ast.Assert() | ast.Break():
             return True
         case ast.Assign([ast.Name(name)], value):
             return name in pycode.names_in(value)

@@ -5,8 +5,10 @@ import shlex
 from dataclasses import replace
 
 from swarm.checks import pycode
+from swarm.checks.cases import Case, make_function
 from swarm.checks.checker import Checker, is_pytest_file
-from swarm.checks.demonstration import demonstrate
+from swarm.checks.demonstration import MOST_SHOWN, demonstrate
+from swarm.checks.example_cases import statements_of
 from swarm.checks.goal import read_goal
 from swarm.checks.sources import Sources
 from swarm.core.text import fenced, shorten
@@ -41,7 +43,7 @@ def test_commands(checker: Checker, sources: Sources) -> list[str]:
 
 
 async def readme(work: Work, checker: Checker) -> str:
-    checker = _for_all_goals(work, checker)
+    checker = await _for_all_goals(work, checker)
     sources, plan = work.sources, checker.surface.plan
     title = f"# {project_title(work, plan)}"
     summary = await _summary(work, plan, title)
@@ -62,15 +64,23 @@ async def readme(work: Work, checker: Checker) -> str:
     return "\n\n".join(filter(None, [title, summary, *filled])) + "\n"
 
 
-def _for_all_goals(work: Work, checker: Checker) -> Checker:
-    """A follow-up plans only its own change, and the README must go on telling of the rest."""
-    plan, authors = checker.surface.plan, work.run.project.workspace.history.authors()
+async def _for_all_goals(work: Work, checker: Checker) -> Checker:
+    """A follow-up plans only its own change, and the README must go on telling of the rest, as far as it holds."""
+    plan, sources, authors = checker.surface.plan, work.sources, work.run.project.workspace.history.authors()
+    purposes = dict(re.findall(r"(?m)^- `(.+?)`: (.+)", sources.read("README.md")))
     planned = {file.path for file in plan.files}
-    kept = [p for p in source_files(work.run, work.sources) if p not in planned and authors.get(p, USER) != USER]
-    whole = plan.model_copy(update={"files": [*(PlannedFile(path=path) for path in kept), *plan.files]})
-    earlier = [example for goal in work.run.order.earlier_goals for example in read_goal(goal).examples]
-    goal = checker.goal.model_copy(update={"examples": [*earlier, *checker.goal.examples]})
-    return replace(checker, goal=goal, surface=replace(checker.surface, plan=whole))
+    kept = [p for p in source_files(work.run, sources) if p not in planned and authors.get(p, USER) != USER]
+    files = [*(PlannedFile(path=path, purpose=purposes.get(path, "")) for path in kept), *plan.files]
+    earlier = [
+        (example, Case(source=make_function("test_earlier", statements), origin="example", title=""))
+        for goal in work.run.order.earlier_goals
+        for example in read_goal(goal).examples[:MOST_SHOWN]
+        if (statements := statements_of(example, checker.surface))
+    ]
+    checks = await checker.run_cases(sources, [case for _, case in earlier])
+    holding = [example for (example, _), check in zip(earlier, checks, strict=False) if check.passed]
+    goal = checker.goal.model_copy(update={"examples": [*checker.goal.examples, *holding]})
+    return replace(checker, goal=goal, surface=replace(checker.surface, plan=plan.model_copy(update={"files": files})))
 
 
 async def _summary(work: Work, plan: Plan, title: str) -> str:

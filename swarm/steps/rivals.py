@@ -17,9 +17,9 @@ from swarm.drafting.blame import Unit, suspects
 from swarm.drafting.search import Candidate, Search, essence
 from swarm.steps.work import Work
 
-# On any input at all, these are slips and never a way of refusing it.
-_SLIPS = ("NameError", "UnboundLocalError", "AttributeError", "TypeError", "RecursionError", "Timeout")
-_LIKELY_SLIPS = (*_SLIPS, "IndexError", "KeyError", "ZeroDivisionError")
+# On any input at all, these are bugs and never a way of refusing it.
+_BUGS = ("NameError", "UnboundLocalError", "AttributeError", "TypeError", "RecursionError", "Timeout")
+_LIKELY_BUGS = (*_BUGS, "IndexError", "KeyError", "ZeroDivisionError")
 VOICES_IN_A_DISPUTE = 4
 MOST_REPAIRS = 3
 
@@ -106,9 +106,9 @@ class Contest:
         return least + 2 * dissent if is_slight else max(least, dissent + 1)
 
     @property
-    def slip(self) -> Check | None:
+    def crash(self) -> Check | None:
         """A crash of the winner's on ordinary input."""
-        return next((check for probe, check in self._probed(_SLIPS) if not probe.is_edge and check.frames), None)
+        return next((check for probe, check in self._probed(_BUGS) if not probe.is_edge and check.frames), None)
 
     @cached_property
     def _search(self) -> Search:
@@ -140,9 +140,9 @@ class Contest:
                 break
 
     def _complaints(self) -> list[Check]:
-        """What speaks against the winner: claims that it fails, and probes on which it slips."""
+        """What speaks against the winner: claims that it fails, and probes on which it crashes."""
         failed = [check for check in self.winner.checks[: len(self.claims)] if not check.passed]
-        return failed + [check for _, check in self._probed(_LIKELY_SLIPS)]
+        return failed + [check for _, check in self._probed(_LIKELY_BUGS)]
 
     def _probed(self, errors: tuple[str, ...]) -> list[tuple[Probe, Check]]:
         """The probes on which the winner raises one of these, which the goal does not provide for."""

@@ -130,8 +130,8 @@ def _rule(work: Work, contest: Contest) -> list[Claim]:
     if answer := _only_answer(contest):
         text = f"Does {contest.subject} always give {shorten(answer, 60)}? Every test of it expects that."
         evidence.questions.append(Question(text=text, requirements=contest.requirements))
-    if slip := contest.slip:
-        text = f"Is `{shorten(slip.title, 200)}` fair use? The code crashes: {shorten(slip.problem, 160)}"
+    if crash := contest.crash:
+        text = f"Is `{shorten(crash.title, 200)}` fair use? The code crashes: {shorten(crash.problem, 160)}"
         evidence.questions.append(Question(text=text, requirements=contest.requirements))
     split = agreement.split_at(winner.behaviour, pool, contest.kinds)
     if split is not None and not contest.is_agreed:

@@ -33,6 +33,9 @@ def body(goal, with_values=False):
             ["n = int(sys.argv[1])", "price = float(sys.argv[2])", "name = sys.argv[3]"],
         ),
         ("a.py FROM TO\n$ python a.py x y\n6", ["args = sys.argv[1:]"]),
+        ("a.py X MIN\n$ python a.py 1 2\n6", ["args = sys.argv[1:]"]),
+        ("a.py WORD WORD\n$ python a.py x y\n6", ["args = sys.argv[1:]"]),
+        ("a.py saves a card to out.json.\n$ python a.py alice\nDone", ["args = sys.argv[1:]"]),
         ("a.py CSV tools\n$ python a.py x\n6", ["args = sys.argv[1:]"]),
     ],
 )

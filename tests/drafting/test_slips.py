@@ -28,6 +28,12 @@ def test_a_common_slip_has_its_correction(wrong, right):
     assert right in corrections(wrong)
 
 
+def test_a_refusal_that_the_goal_asks_for_is_never_taken_out():
+    code = "if n <= 0:\n    raise ValueError\nif n > 9:\n    return None\n"
+
+    assert all("raise" in each and "return" in each for each in corrections(code, errors=["ValueError"]))
+
+
 def test_only_the_named_function_changes():
     code = "def a(x):\n    return x\n\n\ndef b(x):\n    return x\n"
 

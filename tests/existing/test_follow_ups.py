@@ -42,6 +42,8 @@ def test_the_automatic_crew_keeps_its_readme_up_to_date(tmp_path):
 
     for line in ("def shout(name)", "def greet(name)", ">>> shout('a')", ">>> greet('Al')"):
         assert line in run.read("README.md")
+    over = swarm(tmp_path, "run", "--project", "p", "--no-resume", "--dry-run", "--json")
+    assert all(name in json.loads(over.out)["goal"] for name in ("greet.py", "loud.py"))
 
 
 def test_an_earlier_test_gives_way_to_a_goal_that_contradicts_it_even_after_an_undo(tmp_path):
@@ -50,8 +52,9 @@ def test_an_earlier_test_gives_way_to_a_goal_that_contradicts_it_even_after_an_u
     swarm(tmp_path, "undo", "p")
     script = Script(files={"greet.py": GREET.replace("Hi", "Yo")}, answers={"contradicts": {"contradicts": True}})
 
-    run = build(tmp_path, script, "--roles", "refactorer,tester", "--goal", "Now greet('Al') -> 'Yo Al'")
+    run = build(tmp_path, script, "--roles", "refactorer,tester,docs", "--goal", "Now greet('Al') -> 'Yo Al'")
 
+    assert "greet('Al')" in run.read("README.md") and "greet('Bo')" not in run.read("README.md")
     assert not run.outcome.failures, run.err
     assert "Yo" in run.read("greet.py") and any("Retired" in remark for remark in run.outcome.remarks)
     assert subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=run.project.src).returncode == 0

@@ -8,7 +8,7 @@ from swarm.checks import pycode
 from swarm.checks.example_cases import example_cases
 from swarm.checks.goal import read_goal
 from swarm.checks.settings import DUMMY, named_settings, secrets_read_by
-from swarm.checks.start_cases import not_found_cases
+from swarm.checks.start_cases import found_cases, not_found_cases
 from swarm.checks.surface import Surface
 from swarm.project.records import Plan
 from swarm.steps.blind_tests import read_tests
@@ -145,3 +145,16 @@ def test_a_service_must_find_by_its_id_what_an_example_posted(tmp_path):
     run = build(tmp_path, script, "--roles", "coder", "--goal", goal)
 
     assert run.asked("GET /pens/1 gives 404, but must give 200") and "<int:id>" in run.read("app.py")
+
+
+@pytest.mark.parametrize(
+    ("route", "asked"),
+    [("<id>", ["/pens/1"]), ("{pen_id}", ["/pens/1"]), ("<owner_id>", []), ("<id>/ink", []), ("<name>", [])],
+)
+def test_only_a_route_by_the_things_own_id_must_find_it(route, asked):
+    goal = read_goal(
+        f'POST /pens with {{}} returns 201 and {{"id": 1, "owner": {{"id": 7}}}}. GET /pens/{route} returns one.'
+    )
+    service = Surface(Plan(requirements=[], kind="service", files=[], entry="app.py"), None, {}, [])
+
+    assert [case.title.split()[1] for case in found_cases(goal, service)] == asked

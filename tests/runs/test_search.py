@@ -85,7 +85,10 @@ def test_code_that_is_one_slip_from_its_examples_is_corrected_without_a_request(
     assert [each for each in strategies(run) if each != "layout"][:2] == ["draft", "slip"]
 
 
-@pytest.mark.parametrize(("example", "body"), [("odd(7) -> True", "n < 3"), ("odd(8) -> '0.0'", "f'{n / 90:.1f}'")])
+@pytest.mark.parametrize(
+    ("example", "body"),
+    [("odd(7) -> True", "n < 3"), ("odd(8) -> '0.0'", "f'{n / 90:.1f}'"), ("odd('') raises ValueError", "n")],
+)
 def test_code_is_not_fitted_to_an_example_that_luck_could_meet(tmp_path, example, body):
     goal, draft = f"odd.py with odd(n). {example}", f"def odd(n):\n    return {body}\n"
 

@@ -81,6 +81,25 @@ def test_a_filter_that_no_test_feeds_is_still_compared_on_some_lines(tmp_path):
     assert "upper()" in run.read("loud.py")
 
 
+def test_a_reply_that_leaves_the_function_as_it_is_does_not_vouch_for_it(tmp_path):
+    goal = "pair.py with double(n) and half(n). double(2) -> 4. half(4) -> 2."
+    first = "def double(n):\n    return n + 2\n\n\ndef half(n):\n    return n - 2\n"
+    test = "from pair import double\n\ndef test_it():\n    assert double(5) == 10\n"
+    script = Script(files={"pair.py": first}, tests={"": test})
+
+    def answer(asked):
+        return (
+            f"```python\ndef other_{asked.seed}(n):\n    return n\n```"
+            if "Write only" in asked.prompt
+            else script(asked)
+        )
+
+    run = build(tmp_path, answer, "--roles", "coder,tester", "--goal", goal, prefill="ignore")
+
+    assert run.asked("Write only double") and run.code == 4
+    assert not any("versions" in line for each in run.outcome.requirements for line in each.evidence)
+
+
 RECENT = """class Recent:
     def __init__(self, size):
         self.size, self.items = size, []
