@@ -16,7 +16,7 @@ from swarm.checks.cases import Case, make_function
 from swarm.checks.examples.kinds import Call, Example
 from swarm.checks.examples.source import is_literal
 
-MAX_PROBES = 10
+MAX_PROBES = 14
 SOME_LINES = "one fine day\nTwo\n\n3\nTwo\nlast\n"
 
 
@@ -135,12 +135,22 @@ def _variants(value: Any) -> Iterator[Any]:
         case list([first, *_]) | tuple([first, *_]):
             kind, stretched = type(value), [*_variants(first)][1:2]
             yield from (kind(), value[::-1], value[:1], kind([*value, *value[:-1]]), value[1:])
-            yield from (kind([new, *value[1:]]) for new in stretched if not isinstance(first, list | tuple))
+            if isinstance(first, list | tuple):
+                yield from (kind([*value[:at], row, *value[at + 1 :]]) for at, row in _stretched_rows(value))
+            else:
+                yield from (kind([new, *value[1:]]) for new in stretched)
         case dict() if value:
             key, inner = next(iter(value.items()))
             yield from ({}, {key: inner})
             if isinstance(inner, dict):
                 yield {**value, key: value}
+
+
+def _stretched_rows(rows: Sequence[Any]) -> Iterator[tuple[int, Any]]:
+    """Only a row's last number grows, so one that was in rising order stays so."""
+    for at, row in enumerate(rows[:3]):
+        if isinstance(row, list | tuple) and row and type(row[-1]) in (int, float):
+            yield at, type(row)([*row[:-1], abs(row[-1]) * 31 + 7])
 
 
 def _text_variants(text: str) -> Iterator[str]:

@@ -21,11 +21,13 @@ from swarm.steps.work import Work
 _FILLER = re.compile(r"an?|the|its?|is|in|of|to|and|or|with|that|py|write|module|as")
 
 
-async def write_test(work: Work, checker: Checker, index: int, attempt: int, earlier: list[Case]) -> list[Case]:
+async def write_test(
+    work: Work, checker: Checker, index: int, attempt: int, earlier: list[Case], wants_a_no: bool
+) -> list[Case]:
     """A model that has been unreliable is stopped after a few assertions: its later ones are mostly wrong."""
     surface, is_brief = checker.surface, not work.all_evidence.is_reliable
     requirement = surface.plan.requirements[index]
-    start = _opening(checker, index, attempt)
+    start = _opening(checker, index, attempt, wants_a_no)
     inputs = listed("These real files are in the current folder. Test with them, not with invented data:", surface.data)
     sections = [
         *work.briefing.task(),
@@ -68,7 +70,7 @@ def _interface(work: Work, surface: Surface) -> list[Section]:
     return sections
 
 
-def _opening(checker: Checker, index: int, attempt: int) -> str:
+def _opening(checker: Checker, index: int, attempt: int, wants_a_no: bool) -> str:
     """The user's own example comes first, so that the model sees the form, and does not spend tokens copying it."""
     surface, requirement = checker.surface, checker.surface.plan.requirements[index]
     named = [name for name in surface.homes if re.search(rf"\b{name}\b", requirement)]
@@ -85,7 +87,7 @@ def _opening(checker: Checker, index: int, attempt: int) -> str:
     errors = [error for error in checker.goal.raises if error in requirement]
     if surface.plan.kind == "library" and has_functions_only and not surface.data:
         refusal = [f"# {shorten(requirement, 160)}", f"with pytest.raises({errors[0]}):"] if errors else []
-        lines += refusal if refusal and not attempt else ["assert"]
+        lines += refusal if refusal and not attempt else ["assert not" if wants_a_no else "assert"]
     elif surface.plan.kind == "command" and not surface.plan.by_model:
         lines.append("assert run" if lines else "result = run(stdin" if checker.goal.reads_stdin else "result = run")
     elif surface.plan.kind == "service" and lines:
@@ -107,7 +109,7 @@ def _enough(start: str, assertions: int) -> Cut:
         written = text[len(start) :].split("\n")
         begins_another = any(line.startswith(("def test", "if __name__", "# ")) for line in written[1:])
         count = sum(line.startswith(("    assert", "    with pytest")) for line in written[1:]) + start.endswith(
-            "assert"
+            ("assert", "assert not")
         )
         return begins_another or (count >= assertions and not pycode.syntax_error(text.partition("\n")[2]))
 

@@ -63,13 +63,21 @@ async def _write_tests(work: Work, checker: Checker, examples: list[Case]) -> li
         errors = [error for error in checker.goal.raises if error in requirement]
         own: list[Case] = []
         for attempt in range(0 if requirement in given else TRIES):
-            for test in await write_test(work, checker, index, attempt, [*tests, *own]):
+            wants_a_no = _expects_only_yes([*examples, *tests, *own])
+            for test in await write_test(work, checker, index, attempt, [*tests, *own], wants_a_no):
                 own += filter(None, [_grounded(work, checker, test, examples)])
             raised = [claims.expected_error(each) for test in own for each in test.function.body]
-            if own and (not errors or (errors[0] in raised and "" in raised)):
+            is_one_sided = _expects_only_yes([*examples, *tests, *own])
+            if own and not is_one_sided and (not errors or (errors[0] in raised and "" in raised)):
                 break
         tests += own
     return tests
+
+
+def _expects_only_yes(tests: list[Case]) -> bool:
+    """Code that says yes to everything would pass them."""
+    assertions = (each for test in tests for each in test.function.body if claims.is_assertion(each))
+    return set(map(claims.expected_answer, assertions)) == {"True"}
 
 
 def _grounded(work: Work, checker: Checker, test: Case, examples: list[Case]) -> Case | None:

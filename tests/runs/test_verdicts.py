@@ -100,6 +100,18 @@ def test_a_reply_that_leaves_the_function_as_it_is_does_not_vouch_for_it(tmp_pat
     assert not any("versions" in line for each in run.outcome.requirements for line in each.evidence)
 
 
+def test_a_tester_that_only_expects_yes_is_asked_for_a_no(tmp_path):
+    def test(asked):
+        line = "assert not even(3)" if asked.prefill.endswith("assert not") else "assert even(2)"
+        return f"from even import even\n\ndef test_it():\n    {line}\n"
+
+    script = Script(files={"even.py": "def even(n):\n    return n > 0\n"}, tests={"": test})
+
+    run = build(tmp_path, script, "--roles", "coder,tester", "--goal", "even.py with even(n), True for even numbers.")
+
+    assert run.code == 4 and any("not even(3)" in question for question in run.outcome.questions)
+
+
 RECENT = """class Recent:
     def __init__(self, size):
         self.size, self.items = size, []
