@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Container
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -14,6 +14,7 @@ from swarm.backends.faults import Fault, classify, redact
 from swarm.backends.keys import read_key
 from swarm.backends.urls import base_url, http_client, is_local, root_url
 from swarm.backends.wire import Call, Delta, Loaded, openai_body, openai_delta
+from swarm.core.errors import UsageError
 from swarm.core.events import Emit, Notice
 from swarm.core.profile import Profile
 
@@ -33,6 +34,28 @@ def _litellm() -> Any:
     litellm.suppress_debug_info = True
     logging.getLogger("LiteLLM").disabled = True
     return litellm
+
+
+def refuse_other_providers(profile: Profile, saved: Container[str]) -> None:
+    """A target that is a model's name keeps the profile's key, and without a URL that name decides where it goes."""
+    if profile.type != "api" or profile.url:
+        return
+    for target in (*profile.routes.values(), profile.fallback):
+        if target and target not in saved and (own := _provider(profile.model or "")) not in ("", _provider(target)):
+            raise UsageError(
+                f"The target {target!r} is not a model at {own}, and this backend's key must go nowhere else.",
+                f"Write {own}/{target} if {own} serves it, or save it as a backend with its own key and name that.",
+            )
+
+
+def _provider(model: str) -> str:
+    """Empty where none is known."""
+    if "/" in model:
+        return model.partition("/")[0]
+    try:
+        return str(_litellm().get_llm_provider(model)[1])
+    except _litellm().BadRequestError:
+        return ""
 
 
 class ApiLink:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
 
-from swarm.backends.api_link import ApiLink
+from swarm.backends.api_link import ApiLink, refuse_other_providers
 from swarm.backends.client import Client
 from swarm.backends.http_link import HttpLink
 from swarm.backends.ledger import Ledger
@@ -40,6 +40,7 @@ class Models:
         self._profile = profile
         self._shared = shared
         self._saved = load_profiles() if profile.members or profile.routes or profile.fallback else {}
+        refuse_other_providers(profile, self._saved)
         self._members: dict[str, Member] = {}
         self._clients: dict[tuple[Member, ...], Client] = {}
         self.default = self._client(profile)

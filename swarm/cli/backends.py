@@ -140,8 +140,10 @@ def _from_flags(settings: dict[str, Any]) -> Profile:
 
 
 def _check_names(name: str, profile: Profile, saved: dict[str, Profile]) -> None:
+    from swarm.backends.api_link import refuse_other_providers
     from swarm.roles.catalog import load_roles
 
+    refuse_other_providers(profile, saved)
     poolable = [other for other in saved if saved[other].type != "pool" and other.lower() != name.lower()]
     for member in profile.members:
         if member not in poolable:

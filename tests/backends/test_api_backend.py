@@ -9,8 +9,9 @@ import pytest
 from swarm.backends.connect import connect
 from swarm.backends.ledger import Ledger
 from swarm.backends.messages import PromptTooLong, Reply
+from swarm.backends.profiles import save_profile
 from swarm.core.config import Config, Costs
-from swarm.core.errors import BackendError
+from swarm.core.errors import BackendError, UsageError
 from swarm.core.profile import Profile
 from tests.support.clients import ask, limits, notices, scripted
 from tests.support.model_server import Drop, Stall, Status, rate_limit
@@ -74,6 +75,29 @@ async def test_keys_that_the_profile_does_not_name_stay_here(provider, monkeypat
     async with scripted("x", flavour=provider["flavour"], profile=profile) as (client, server):
         await client.complete(ask())
     assert KEY not in str(server.requests[0].headers)
+
+
+@pytest.mark.parametrize(
+    ("model", "targets", "remedy"),
+    [
+        ("openrouter/qwen/qwen3-coder", {"routes": {"reviewer": "openai/gpt-4o"}}, "openrouter/openai/gpt-4o"),
+        ("openrouter/qwen/qwen3-coder", {"fallback": "gpt-4o"}, "openrouter/gpt-4o"),
+        ("gpt-4o-mini", {"fallback": "claude-haiku-4-5"}, "save it as a backend"),
+    ],
+)
+async def test_a_target_cannot_take_the_key_to_another_provider(model, targets, remedy):
+    with pytest.raises(UsageError, match=remedy):
+        async with connect(Profile(type="api", model=model, **targets), limits(), [].append):
+            pass
+
+
+async def test_a_target_may_be_saved_or_at_the_same_provider_or_url():
+    save_profile("other", Profile(type="api", model=MODELS["anthropic"]))
+    profile = Profile(type="api", model=MODELS["openai"], routes={"deep": "gpt-4o"}, fallback="other")
+    async with connect(profile, limits(), [].append) as models:  # which sends nothing
+        assert models.for_role("coder", "deep") is not models.default
+    async with scripted("x", profile={"type": "api", "model": MODELS["openai"], "fallback": MODELS["anthropic"]}):
+        pass
 
 
 async def test_a_dead_provider_fails_on_connecting(provider):
