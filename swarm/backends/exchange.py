@@ -1,12 +1,13 @@
 """One try of one request: reads the stream, reports on it, and ends it when it stalls."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
 from typing import Literal
 
 from swarm.backends import health
 from swarm.backends.faults import Fault
+from swarm.backends.loops import LoopDetector
 from swarm.backends.tokens import estimate_tokens
 from swarm.backends.transcript import Transcript
 from swarm.backends.wire import Call, Delta, Link
@@ -29,6 +30,7 @@ class Exchange:
         self._watch = watch
         self._loop = asyncio.get_running_loop()
         self._pieces = 0
+        self._discarded = ""  # what came after the cut
         self._moves_ahead = 0  # of the queue that this request waits in
         self._reported: tuple[str, float] = ("", 0)
 
@@ -42,7 +44,8 @@ class Exchange:
 
     @property
     def completion_tokens(self) -> int:
-        return self.counts.completion_tokens or estimate_tokens(self.transcript.reasoning + self.transcript.text)
+        written = self.transcript.reasoning + self.transcript.text + self._discarded
+        return self.counts.completion_tokens or estimate_tokens(written)
 
     @property
     def reasoning_tokens(self) -> int:
@@ -74,7 +77,8 @@ class Exchange:
                     queueing.cancel()
                     timer.cancel()
         except (TimeoutError, Fault) as error:
-            if not self.counts.finish:  # with a finish reason the reply is whole, whatever became of the rest
+            # After a cut or a finish reason the reply is whole, whatever became of the rest.
+            if not (self.transcript.ended or self.counts.finish):
                 if isinstance(error, Fault):
                     raise
                 raise Fault("stalled", f"{link.name} made no progress for {pulse.quiet:.3g} seconds.") from None
@@ -97,12 +101,29 @@ class Exchange:
                         self.reading_seconds = self._loop.time() - started
                     self._pieces += 1
                     self.transcript.feed(delta.text, delta.reasoning)
+                    if self.transcript.ended == "cut" and link.paid:
+                        await self._read_usage(stream, call)
                     if self.transcript.ended:
                         return
-                    if self._pieces > 2 * call.max_tokens + 64:  # the server ignores the cap
+                    if self._cap_is_ignored(call):
                         self.counts.finish = "length"
                         return
                 self._report()
+
+    async def _read_usage(self, stream: AsyncIterator[Delta], call: Call) -> None:
+        """It comes last, and nothing else tells of hidden reasoning, which may be nearly all of the price."""
+        loops = LoopDetector()
+        async for delta in stream:
+            self._count(delta)
+            if text := delta.reasoning + delta.text:
+                self._pieces += 1
+                self._discarded += text
+                if loops.feed(text) or self._cap_is_ignored(call):
+                    return
+            self._report()
+
+    def _cap_is_ignored(self, call: Call) -> bool:
+        return self._pieces > 2 * call.max_tokens + 64
 
     async def _follow_queue(self, link: Link, seconds: float) -> None:
         """A server that works for others is not hung, and a retry would only go to the back of its queue."""

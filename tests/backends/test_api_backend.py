@@ -14,7 +14,8 @@ from swarm.core.config import Config, Costs
 from swarm.core.errors import BackendError, UsageError
 from swarm.core.profile import Profile
 from tests.support.clients import ask, limits, notices, scripted
-from tests.support.model_server import Drop, Stall, Status, rate_limit
+from tests.support.model_formats import OpenAiStream, tokenize
+from tests.support.model_server import Drop, Raw, Stall, Status, rate_limit
 
 KEY = "sk-test-0123456789abcdef"
 MODELS = {"openai": "openai/gpt-4o-mini", "anthropic": "anthropic/claude-haiku-4-5"}
@@ -45,10 +46,40 @@ async def test_only_swarm_retries(provider, fault):
     assert len(server.requests) == 2
 
 
-async def test_a_cut_closes_the_socket(provider):
-    async with scripted(Stall("one\ntwo\nthree"), **provider) as (client, server):
+def billed(*pieces, **usage):
+    """A reply with this usage in its last chunk."""
+    stream = OpenAiStream({"model": "any"}, 0)
+    tokens = "".join(stream.token(piece, 0, False) for piece in pieces)
+    last = stream._chunk({}, "stop") + stream._chunk(usage={"prompt_tokens": 10, "completion_tokens": 4000} | usage)
+    return Raw(f"{tokens}{last}data: [DONE]\n\n")
+
+
+async def test_a_cut_reply_is_charged_for_its_hidden_reasoning():
+    answer = billed("one\n", "two\n", completion_tokens_details={"reasoning_tokens": 3990})
+    async with scripted(answer, flavour="openai", profile={"type": "api", "model": MODELS["openai"]}) as (client, _):
+        whole, cut = await client.complete(ask()), await client.complete(ask(), cut=lambda text: True)
+    assert (cut.text, cut.finish, cut.completion_tokens) == ("one\n", "cut", 4000)
+    assert cut.cost_usd == whole.cost_usd > 0.001
+
+
+@pytest.mark.parametrize(
+    ("rest", "max_tokens"),
+    [("again and again\n" * 400, 5000), (" ".join(map(str, range(2000))), 20)],
+    ids=["loops", "ignores the cap"],
+)
+async def test_reading_on_after_a_cut_is_bounded(rest, max_tokens):
+    answer = billed("one\n", *tokenize(rest))
+    async with scripted(answer, flavour="openai", profile={"type": "api", "model": MODELS["openai"]}) as (client, _):
+        reply = await client.complete(ask(max_tokens=max_tokens), cut=lambda text: True)
+    assert (reply.text, reply.finish) == ("one\n", "cut")
+    assert 50 < reply.completion_tokens < 500
+
+
+@pytest.mark.parametrize("fault", [Stall, Drop])
+async def test_a_cut_reply_stands_when_its_usage_never_comes(provider, fault):
+    async with scripted(fault("one\ntwo\nthree"), config=limits(stall_seconds=2), **provider) as (client, server):
         assert (await client.complete(ask(), cut=lambda text: True)).text == "one\n"
-        assert await asyncio.to_thread(server.hung_up.wait, 3)
+        assert fault is Drop or await asyncio.to_thread(server.hung_up.wait, 3)
 
 
 async def test_retry_after_and_overflow_are_understood(provider):
