@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import os
 from collections.abc import AsyncGenerator, Container
 from contextlib import suppress
@@ -20,6 +21,7 @@ from swarm.core.profile import Profile
 
 _SLOTS = 4  # providers do not say; their rate limits slow down what is too much
 _LONGEST_REQUEST = 24 * 3600  # silence is for the watchdog to judge
+_REPORT_COSTS = {"openrouter"}  # with every reply, so they need no list price
 
 
 @cache
@@ -88,12 +90,19 @@ class ApiLink:
         # Straight from the map: get_model_info() asks some providers over the network.
         known = litellm.model_cost
         self._facts = known.get(f"{provider}/{model}") or known.get(self.name) or known.get(model) or {}
+        if provider not in _REPORT_COSTS:
+            self._judge_price()
+        return Loaded(self.name, self._profile.context_size or self._facts.get("max_input_tokens"), _SLOTS)
+
+    def _judge_price(self) -> None:
         if "input_cost_per_token" in self._facts:
             self.paid = self.cost(1, 1) > 0
         else:
-            text = f"The price of {self.name} is unknown, so it counts as free in costs and toward the daily cap."
+            text = (
+                f"The price of {self.name} is unknown. Unless its provider reports costs, "
+                "it adds nothing to the day's total, so the daily cap does not limit what it spends."
+            )
             self._emit(Notice(text=text, level="warning"))
-        return Loaded(self.name, self._profile.context_size or self._facts.get("max_input_tokens"), _SLOTS)
 
     async def _knock(self, url: str) -> None:
         """Any answer will do. It carries no key and costs nothing."""
@@ -120,7 +129,8 @@ class ApiLink:
                 drop_params=True,
             )
             async for chunk in stream:
-                delta = openai_delta(chunk.model_dump())
+                delta = openai_delta(data := chunk.model_dump())
+                delta.cost_usd = _reported_cost(data)
                 if not stream.received_finish_reason:  # LiteLLM makes one up when a stream closes early
                     delta.finish = ""
                 yield delta
@@ -159,6 +169,11 @@ class ApiLink:
     async def close(self) -> None:
         if _litellm.cache_info().currsize:
             await _litellm().close_litellm_async_clients()
+
+
+def _reported_cost(chunk: dict[str, Any]) -> float | None:
+    cost = (chunk.get("usage") or {}).get("cost")
+    return float(cost) if isinstance(cost, int | float) and 0 <= cost < math.inf else None
 
 
 def _bypass_proxies(url: str) -> None:

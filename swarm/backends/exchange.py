@@ -144,6 +144,7 @@ class Exchange:
         counts.cached_tokens = delta.cached_tokens or counts.cached_tokens
         counts.completion_tokens = delta.completion_tokens or counts.completion_tokens
         counts.reasoning_tokens = delta.reasoning_tokens or counts.reasoning_tokens
+        counts.cost_usd = counts.cost_usd if delta.cost_usd is None else delta.cost_usd
 
     def _report(self) -> None:
         if not self._watch:

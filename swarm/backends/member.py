@@ -184,6 +184,7 @@ class Member:
 
     def _record(self, exchange: Exchange, finish: Finish, started: float) -> Reply:
         prompt_tokens, completion_tokens = exchange.prompt_tokens, exchange.completion_tokens
+        charged = exchange.counts.cost_usd
         reply = Reply(
             # JSON can carry half a surrogate pair, which no file can.
             text=exchange.transcript.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"),
@@ -193,7 +194,7 @@ class Member:
             completion_tokens=completion_tokens,
             reasoning_tokens=exchange.reasoning_tokens,
             seconds=time.monotonic() - started,
-            cost_usd=self.link.cost(prompt_tokens, completion_tokens),
+            cost_usd=self.link.cost(prompt_tokens, completion_tokens) if charged is None else charged,
         )
         self._shared.ledger.record(reply, self._shared.project)
         return reply

@@ -34,6 +34,7 @@ class Delta:
     cached_tokens: int = 0
     completion_tokens: int = 0
     reasoning_tokens: int = 0
+    cost_usd: float | None = None  # what the provider says that it charged
 
 
 @dataclass(frozen=True)

@@ -157,6 +157,27 @@ async def test_the_daily_cap_stops_paid_requests_only(provider):
     assert len(server.requests) == 1
     async with scripted("free", config=config) as (client, _):
         assert (await client.complete(ask())).text == "free"
+    async with scripted("x", config=config, profile={"type": "api", "model": "openai/homemade"}) as (client, _):
+        with pytest.raises(BackendError, match="daily cap"):  # no price does not mean no charge
+            await client.complete(ask())
+
+
+@pytest.mark.parametrize("cut", [None, lambda text: True])
+async def test_the_cost_that_a_provider_reports_counts_toward_the_cap(cut):
+    profile, events = {"type": "api", "model": "openrouter/qwen/qwen3-coder"}, []
+    options = {"profile": profile, "config": Config(costs=Costs(daily_cap_usd=0.05)), "events": events}
+    async with scripted(billed("one\n", "two", cost=0.04), flavour="openai", **options) as (client, _):
+        assert [(await client.complete(ask(), cut=cut)).cost_usd for _ in range(2)] == [0.04, 0.04]
+        with pytest.raises(BackendError, match="daily cap"):
+            await client.complete(ask())
+    assert not notices(events)
+
+
+@pytest.mark.parametrize(("reported", "counted"), [(0.5, 0.5), (0, 0), (-1, 0.0024), (None, 0.0024)])
+async def test_a_reported_cost_comes_before_the_list_price(reported, counted):
+    profile = {"type": "api", "model": MODELS["openai"]}
+    async with scripted(billed("x", cost=reported), flavour="openai", profile=profile) as (client, _):
+        assert (await client.complete(ask())).cost_usd == pytest.approx(counted, abs=1e-5)
 
 
 def test_the_ledger_sums_by_day_model_and_project():
