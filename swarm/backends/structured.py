@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any, NoReturn
 
 _FENCED = re.compile(r"^[ \t]*```[^\n`]*\n(.*?)(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
@@ -15,12 +16,29 @@ def parse_json(text: str) -> Any:
     errors = []
     for candidate in (text, *_FENCED.findall(text), *sorted(_bracketed(text), key=len, reverse=True)[:1]):
         try:
-            return json.loads(candidate, strict=False, parse_constant=_refuse)
+            return _load(candidate)
         except ValueError as error:
             errors.append(str(error))
         except RecursionError:
             errors.append("It is nested too deeply")
     raise ValueError(f"The reply is not valid JSON. {errors[-1]}.")
+
+
+def json_values(text: str) -> list[Any]:
+    """Each different value that `text` could be taken to give."""
+    text = text.lstrip("\ufeff")
+    with suppress(ValueError, RecursionError):
+        return [_load(text)]
+    values = {}
+    for candidate in (*_FENCED.findall(text), *_bracketed(text)):
+        with suppress(ValueError, RecursionError):
+            value = _load(candidate)
+            values[json.dumps(value, sort_keys=True)] = value
+    return list(values.values())
+
+
+def _load(text: str) -> Any:
+    return json.loads(text, strict=False, parse_constant=_refuse)
 
 
 def _bracketed(text: str) -> list[str]:

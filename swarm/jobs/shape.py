@@ -11,7 +11,7 @@ from jsonschema.validators import validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from swarm.backends.structured import parse_json
+from swarm.backends.structured import json_values, parse_json
 from swarm.core.errors import UsageError
 from swarm.core.text import shorten
 
@@ -40,10 +40,14 @@ class Shape:
         try:
             json.dumps(data, allow_nan=False)  # 1e999 parses, and could not be printed as JSON
             misfit = best_match(self._validator.iter_errors(data))
+            values = json_values(reply)
+            ambiguous = len(values) > 1 and sum(map(self._validator.is_valid, values)) > 1
         except (Unresolvable, RecursionError):
             raise UsageError("A `$ref` in the schema leads nowhere, or in a circle.", "Correct it.") from None
         if misfit:
             raise ValueError(f"The reply does not fit the schema: {misfit.json_path}: {shorten(misfit.message, 300)}.")
+        if ambiguous:
+            raise ValueError("The reply holds different JSON values that fit the schema. Give one, and nothing else.")
         return data
 
 

@@ -40,6 +40,25 @@ def test_data_that_never_fits_is_not_printed(tmp_path, schema, reply):
     assert "No good reply came in 3 tries" in run.err
 
 
+@pytest.mark.parametrize(
+    ("shape", "reply", "meant"),
+    [
+        ({"type": "array"}, "Rows [3, 7] looked odd but are fine, so none match: []", "[]"),
+        (NUMBER, '```json\n{"n": 1}\n```\nThat is wrong.\n```json\n{"n": 2}\n```', '{"n": 2}'),
+    ],
+)
+def test_a_reply_with_two_answers_is_asked_for_again(tmp_path, schema, shape, reply, meant):
+    schema.write_text(json.dumps(shape))
+    run = job(tmp_path, in_turn(reply, meant), "ask", "Which?", "--schema", schema)
+    assert json.loads(run.out) == json.loads(meant)
+    assert "different JSON values" in run.requests[1].prompt
+
+
+def test_an_answer_said_twice_or_beside_other_brackets_is_one_answer(tmp_path, schema):
+    run = job(tmp_path, in_turn('By [1] it is {"n":7}:\n```\n{"n": 7}\n```'), "ask", "How many?", "--schema", schema)
+    assert (json.loads(run.out), len(run.requests)) == ({"n": 7}, 1)
+
+
 def test_an_answer_that_is_cut_off_is_not_a_success(tmp_path):
     run = job(tmp_path, in_turn("one two three four five six"), "ask", "Count", "--max-tokens", 3, "--json")
     result = json.loads(run.out)
