@@ -134,6 +134,7 @@ class Member:
                 echoed=quirks.prefill != "continued",
                 cut=cut,
                 mid_thought=quirks.mid_thought and thinking is not False,
+                may_repeat=request.may_repeat,
             )
             slots, crowded = self.slots, self.busy > 1
             try:

@@ -17,6 +17,7 @@ class Request(Data):
     seed: int = 0
     prefill: str = ""  # the start of the reply, for servers that continue one
     json_schema: dict[str, Any] | None = None
+    may_repeat: bool = False  # the answer is never taken for a loop, though the reasoning still is
 
 
 class Reply(Data):

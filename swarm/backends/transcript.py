@@ -12,7 +12,15 @@ _CODE_LINE = re.compile(r"\s|#|//|[{\[]")
 
 
 class Transcript:
-    def __init__(self, *, prefill: str = "", echoed: bool = False, cut: Cut | None = None, mid_thought: bool = False):
+    def __init__(
+        self,
+        *,
+        prefill: str = "",
+        echoed: bool = False,
+        cut: Cut | None = None,
+        mid_thought: bool = False,
+        may_repeat: bool = False,
+    ):
         """`mid_thought` is for models whose template opens the reasoning, so that only its closing tag is sent."""
         self.text = "" if echoed else prefill
         self.reasoning = ""
@@ -21,6 +29,7 @@ class Transcript:
         self._prefill = prefill
         self._cut = cut
         self._mid_thought = mid_thought
+        self._may_repeat = may_repeat
         self._state: Literal["start", "thought", "gap", "answer"] = "answer" if prefill else "start"
         self._closing = _CLOSE
         self._held = ""  # may yet turn out to be part of a tag
@@ -32,7 +41,8 @@ class Transcript:
             self._mid_thought = False
         if text:
             self._route(text)
-        if not self.ended and self._loops.feed(reasoning + text):
+        watched = "" if self._may_repeat and self._state == "answer" else text
+        if not self.ended and self._loops.feed(reasoning + watched):
             self.ended = "loop"
 
     def close(self, *, complete: bool) -> None:

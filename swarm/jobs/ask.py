@@ -73,6 +73,7 @@ async def answer(client: Client, question: Question, max_tokens: int = REPLY_TOK
             temperature=0.7 if attempt else 0,
             seed=attempt,
             json_schema=shape.schema if shape else None,
+            may_repeat=shape is not None,  # as a list of labels does; max_tokens ends a true loop
         )
         try:
             replies.append(reply := await client.complete(request))

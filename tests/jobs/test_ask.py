@@ -72,6 +72,14 @@ def test_a_reply_that_loops_is_sampled_again(tmp_path):
     assert (run.out, run.requests[1].temperature) == ("Done.\n", 0.7)
 
 
+def test_data_may_repeat_itself_but_the_reasoning_before_it_may_not(tmp_path, schema):
+    schema.write_text('{"type": "array"}')
+    labels = ["positive"] * 60
+    run = job(tmp_path, in_turn(Loop(in_reasoning=True), json.dumps(labels)), "ask", "Label", "--schema", schema)
+    assert (run.code, json.loads(run.out), len(run.requests)) == (0, labels, 2)
+    assert "kept repeating itself" in run.requests[1].prompt
+
+
 def test_a_prompt_too_long_for_the_window_is_never_cut(tmp_path):
     run = job(tmp_path, echo, "ask", "word " * 2000, window=1024)
     assert (run.code, run.requests) == (1, [])
