@@ -12,6 +12,7 @@ from swarm.core.text import shorten
 
 MAX_FILES = 300
 MAX_FILE_BYTES = 200_000
+_GONE, _LINK = "000000", "120000"  # git's modes
 
 
 class Change(NamedTuple):
@@ -25,6 +26,11 @@ class Changes(NamedTuple):
     skipped: dict[str, str]  # a path -> why
 
 
+class _Entry(NamedTuple):
+    old_path: str | None = None  # if it was a file before
+    mode: str = ""  # git's, after the change
+
+
 class _Skip(Exception):
     pass
 
@@ -35,16 +41,20 @@ def read_changes(folder: Path, commits: str | None, wanted: Callable[[str], bool
     old, new = _ends(folder, commits) if commits else (_commit(folder, "HEAD") or _empty_tree(folder), None)
     names = dict(_changed(folder, old, new))
     if new is None:
-        names = dict.fromkeys(_words(_git(folder, "ls-files", "-z", "--others", "--exclude-standard"))) | names
-    if len(names) > MAX_FILES:
-        problem = f"{len(names):,} files have changed, and the limit is {MAX_FILES}."
+        names |= dict.fromkeys(_words(_git(folder, "ls-files", "-z", "--others", "--exclude-standard")), _Entry())
+    if (count := sum(entry.mode != _GONE for entry in names.values())) > MAX_FILES:
+        problem = f"{count:,} files have changed, and the limit is {MAX_FILES}."
         raise UsageError(problem, "Review a subfolder, or fewer commits.")
     changes = Changes([], {})
-    for path, old_path in sorted(names.items()):
+    for path, (old_path, mode) in sorted(names.items()):
         try:
+            if mode in (_GONE, _LINK):
+                raise _Skip("it was deleted" if mode == _GONE else "it is a link")
             if not wanted(path):
                 raise _Skip("this role does not read it")
             after = _text(_blob(folder, new, path) if new else _file(folder / path))
+            if old_path and not after.strip():
+                raise _Skip("it is now empty")
         except _Skip as skip:
             changes.skipped[path] = str(skip)
             continue
@@ -80,13 +90,14 @@ def _empty_tree(folder: Path) -> str:
     return _git(folder, "hash-object", "-t", "tree", "--stdin").decode().strip()
 
 
-def _changed(folder: Path, old: str, new: str | None) -> Iterator[tuple[str, str | None]]:
-    """Each file that is still there, with the path that it had."""
-    options = ["--name-status", "-z", "--find-renames", "--relative", "--ignore-submodules", "--diff-filter=d"]
+def _changed(folder: Path, old: str, new: str | None) -> Iterator[tuple[str, _Entry]]:
+    options = ["--raw", "-z", "--find-renames", "--relative", "--ignore-submodules"]
     words = iter(_words(_git(folder, "diff", *options, old, *([new] if new else []), "--", ".")))
-    for status in words:
-        path = next(words)
-        yield (next(words) if status[0] == "R" else path), (None if status == "A" else path)
+    for header in words:
+        old_mode, mode, *_, status = header.lstrip(":").split()
+        old_path = next(words)
+        path = next(words) if status[0] == "R" else old_path
+        yield path, _Entry(None if old_mode in (_GONE, _LINK) else old_path, mode)
 
 
 def _blob(folder: Path, commit: str, path: str) -> bytes:

@@ -39,7 +39,22 @@ def test_uncommitted_means_staged_unstaged_and_new_but_never_secret(tmp_path):
     run = review(tmp_path)
 
     assert run.places == [("my café.py", 2), ("staged.py", 2)]
-    assert sorted(run.data["skipped"]) == [".env", "image.png", "large.py", "link.py"]
+    assert sorted(run.data["skipped"]) == [".env", "gone.py", "image.png", "large.py", "link.py"]
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_deleted_and_emptied_files_and_links_are_listed(tmp_path, committed):
+    commit(tmp_path, {"auth.py": "check(user)\n", "b.py": "b = 1\n"})
+    (tmp_path / "auth.py").unlink()
+    (tmp_path / "b.py").write_text("")
+    (tmp_path / "__init__.py").touch()
+    (tmp_path / "link.py").symlink_to("b.py")
+    git(tmp_path, "add", "link.py")
+    if committed:
+        commit(tmp_path, {})
+    run = review(tmp_path, *["--range", "HEAD"] * committed)
+    assert run.data["skipped"] == {"auth.py": "it was deleted", "b.py": "it is now empty", "link.py": "it is a link"}
+    assert run.requests == []
 
 
 def test_a_range_is_read_from_its_commits_and_a_subfolder_alone(tmp_path):
