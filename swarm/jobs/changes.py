@@ -13,6 +13,7 @@ from swarm.core.text import shorten
 MAX_FILES = 300
 MAX_FILE_BYTES = 200_000
 _GONE, _LINK = "000000", "120000"  # git's modes
+_FETCH = "Fetch more history: git fetch --deepen=50, or --unshallow."
 
 
 class Change(NamedTuple):
@@ -72,12 +73,24 @@ def _ends(folder: Path, commits: str) -> tuple[str, str]:
     names = [name.strip() or "HEAD" for name in re.split(r"\.{2,3}", commits, maxsplit=1)]
     found = [_commit(folder, name) for name in names]
     if "" in found:
-        raise UsageError(f"There is no commit {names[found.index('')]!r}.", "Give one commit, or a range: main..HEAD.")
+        remedy = "Give one commit, or a range: main..HEAD." + f" This clone is shallow. {_FETCH}" * _is_shallow(folder)
+        raise UsageError(f"There is no commit {names[found.index('')]!r}.", remedy)
     if len(found) == 1:
         old = _commit(folder, f"{found[0]}^")
     else:
         old = _git(folder, "merge-base", *found, check=False).decode().strip()
+    if not old and _is_shallow(folder) and any(_has_parent(folder, commit) for commit in found):
+        raise UsageError(f"This clone is shallow, and lacks the commit to compare {commits!r} with.", _FETCH)
     return old or _empty_tree(folder), found[-1]
+
+
+def _is_shallow(folder: Path) -> bool:
+    return _git(folder, "rev-parse", "--is-shallow-repository").strip() == b"true"
+
+
+def _has_parent(folder: Path, commit: str) -> bool:
+    """From the commit's own header, since git otherwise shows the oldest commit of a shallow clone as a first one."""
+    return b"\nparent " in _git(folder, "cat-file", "commit", commit).partition(b"\n\n")[0]
 
 
 def _commit(folder: Path, name: str) -> str:

@@ -67,6 +67,20 @@ def test_a_range_is_read_from_its_commits_and_a_subfolder_alone(tmp_path):
     assert review(tmp_path, "sub").data["files"] == []
 
 
+def test_a_shallow_clone_is_not_reviewed_as_if_all_were_new(tmp_path):
+    origin, clone = tmp_path / "origin", tmp_path / "clone"
+    for name in ("a.py", "b.py", "c.py"):
+        commit(origin, {name: f"{name[0]} = 1  # BUG\n"})
+    git(origin, "branch", "older", "HEAD~2")
+    git(tmp_path, "clone", "--depth=1", "--no-single-branch", origin.as_uri(), clone)
+    for commits in ("HEAD", "origin/older..HEAD", "HEAD~..HEAD"):
+        run = review(clone, "--range", commits)
+        assert (run.code, run.requests) == (2, [])
+        assert "Fetch more history" in run.err
+    git(clone, "fetch", "--deepen=1")
+    assert review(clone, "--range", "HEAD").places == [("c.py", 1)]
+
+
 def test_the_reviewer_sees_what_was_taken_out(tmp_path):
     commit(tmp_path, {"a.py": "check(user)\ndelete(user)\n"})
     (tmp_path / "a.py").write_text("delete(user)\n")
