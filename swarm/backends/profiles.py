@@ -91,7 +91,7 @@ def refuse_secrets(profile: Profile, source: str) -> None:
         raise UsageError(f"{source} has what looks like a key in place of a variable's name.", remedy)
     if re.search(r"^(\w+://)?[^/@]*@|[?&][\w-]{0,20}(key|token)=", profile.url or "", re.IGNORECASE):
         raise UsageError(f"{source} has a password or key in its URL.", "Name a variable that holds it: --key-env.")
-    secret_variable = any(name.upper().endswith(("_KEY", "_TOKEN")) for name in profile.env)
+    secret_variable = any(name.upper().endswith(("KEY", "TOKEN", "SECRET", "PASSWORD")) for name in profile.env)
     if secret_variable or any(flag.split("=")[0] in ("--api-key", "--hf-token", "-hft") for flag in profile.flags):
         remedy = "Leave it out: swarm makes the server's own key, and passes your environment on to it."
         raise UsageError(f"{source} has a key among its flags or variables.", remedy)

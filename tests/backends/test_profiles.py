@@ -74,7 +74,7 @@ def test_a_file_saved_by_notepad_loads():
         {"url": "https://me:SECRET@host.test/v1"},
         {"url": "https://host.test/v1?api_key=SECRET"},
         {"flags": ["--api-key", "SECRET"]},
-        {"env": {"HF_TOKEN": "SECRET"}},
+        *({"env": {name: "SECRET"}} for name in ("HF_TOKEN", "TOKEN", "OPENAI_APIKEY", "AWS_SECRET", "db_password")),
     ],
 )
 async def test_a_key_is_refused_and_not_repeated(settings):
