@@ -12,9 +12,10 @@ from swarm.core.profile import Kind, Profile, Tier
 from swarm.core.schema import validate
 from swarm.core.text import printable
 
-_FOR_ALL = {"type", "context_size", "thinking", "routes", "fallback"}
-_REMOTE = {"url", "model", "key_env"}
-_OWNED = {"gguf", "gpu_layers", "port", "env"}
+_FOR_ALL = {"type", "routes", "fallback"}
+_ONE_MODEL = {"context_size", "thinking"}  # a pool's members each have their own
+_REMOTE = _ONE_MODEL | {"url", "model", "key_env"}
+_OWNED = _ONE_MODEL | {"gguf", "gpu_layers", "port", "env"}
 _SETTINGS = {"embedded": _OWNED | {"model"}, "llama_cpp": _OWNED | {"binary", "flags"}, "pool": {"members"}}
 
 

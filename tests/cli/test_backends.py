@@ -70,6 +70,8 @@ def test_a_spawned_servers_paths_work_from_any_folder(backends, tmp_path, monkey
         ("add x --type embedded --model qwen", "OWNER/REPOSITORY"),
         ("add x --type pool --member nobody", "can join a pool"),
         ("add x --type api --model openrouter/a/b --route reviewer=openai/gpt-4o", "openrouter/openai/gpt-4o"),
+        ("add x --type pool --member one --no-thinking", "no use for 'thinking'"),
+        ("add x --type pool --member one --context-size 4096", "no use for 'context_size'"),
         ("show x", "no saved backend"),
         ("rm x", "no saved backend"),
     ],
