@@ -52,6 +52,8 @@ class Batch:
                 await self._answer_all(client, journal)
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None  # such as a closed pipe, which each task meets in turn
+            if self._faults % FAULTS_IN_A_ROW and not self._stopped_by:  # the tasks ran out before the next check
+                await self._check_server(client)
             if self._stopped_by:
                 raise self._stopped_by
             if not self.tally.failed:
@@ -76,7 +78,8 @@ class Batch:
             if earlier := journal.recall(task.id, question):
                 return self._end(task.id, earlier, resumed=True)
             result = await answer(client, question, self.max_tokens)
-            self._faults = 0
+            if result["model"]:  # a prompt that was too long to send says nothing of the server
+                self._faults = 0
         except UsageError as error:
             return self._end(task.id, failure(str(error)))
         except RequestFailed as error:

@@ -92,6 +92,13 @@ def test_a_backend_that_fails_everything_stops_the_batch_resumably(tmp_path, fau
     assert (resumed.code, len(resumed.requests), len(results(resumed))) == (0, 27, 30)
 
 
+@pytest.mark.parametrize(("trivial", "code"), [(Status(500), 3), ("OK", 1)])
+def test_a_short_batch_tells_a_failing_backend_from_failing_tasks(tmp_path, trivial, code):
+    answer = lambda asked: Status(500) if asked.prompt.isdigit() else trivial  # noqa: E731
+    run = job(tmp_path, answer, "batch", write_tasks(tmp_path, 3))
+    assert (run.code, [row["status"] for row in results(run).values()]) == (code, ["failed"] * 3)
+
+
 def test_what_has_changed_or_was_finished_is_asked_again(tmp_path):
     (tmp_path / "a.txt").write_text("old")
     tasks = [{"id": 1, "prompt": "Same"}, {"id": 2, "prompt": "Read", "files": ["a.txt"]}]
