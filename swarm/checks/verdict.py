@@ -83,7 +83,7 @@ def _weigh(index: int, facts: Facts) -> Requirement:
     elif untested:
         doubt = f"No check made it raise {untested[0]}. {_ADD_EXAMPLE}"
     elif agreeing < needed and len(examples) < AMPLE_EXAMPLES:
-        doubt = f"The model was often wrong in this run, and too few of its versions agree. {_ADD_MORE}"
+        doubt = f"Too few independent versions of the code agree to trust this model's work. {_ADD_MORE}"
     else:
         doubt = ""
     return Requirement(text=text, status="unconfirmed" if doubt else "confirmed", evidence=shown, would_settle=doubt)

@@ -21,6 +21,7 @@ from swarm.steps.work import Work
 _BUGS = ("NameError", "UnboundLocalError", "AttributeError", "TypeError", "RecursionError", "Timeout")
 _LIKELY_BUGS = (*_BUGS, "IndexError", "KeyError", "ZeroDivisionError")
 VOICES_IN_A_DISPUTE = 4
+CLAIMS_TO_STAND_ALONE = 3  # one or two easy ones are met by most wrong versions too
 MOST_REPAIRS = 3
 
 
@@ -96,12 +97,13 @@ class Contest:
         they could agree by chance, or where no example and no test bears them out."""
         evidence, winner = self.work.all_evidence, self.winner
         is_replaced = winner.behaviour.independent and winner is not self.pool[0]  # so one draft has been wrong
-        if evidence.is_reliable and not self._complaints() and not is_replaced:
+        is_unproven = is_replaced or (self.is_whole and evidence.claims_right < CLAIMS_TO_STAND_ALONE)
+        if evidence.is_reliable and not self._complaints() and not is_unproven:
             return 1
         ours = agreement.supporters(winner.behaviour, self.behaviours, self.kinds)
         others = [each for each in self.behaviours if each.independent and each not in ours]
         dissent = max((len(agreement.supporters(each, others, self.kinds)) for each in others), default=0)
-        least = max(evidence.candidates_needed, 1 + is_replaced) + (not self.is_borne_out)
+        least = max(evidence.candidates_needed, 1 + is_unproven) + (not self.is_borne_out)
         is_slight = agreement.is_yes_or_no(winner.behaviour.observations) or not self.is_borne_out
         return least + 2 * dissent if is_slight else max(least, dissent + 1)
 

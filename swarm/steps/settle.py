@@ -153,10 +153,15 @@ def _rule(work: Work, contest: Contest) -> list[Claim]:
 
 
 def _agreement(contest: Contest) -> Agreement | None:
-    """It covers the inputs that the winner answered. A test that breaks before it reaches the code compares nothing."""
+    """It covers the inputs that the winner answered. A test that calls nothing, or breaks first, compares nothing."""
     winner = contest.winner
     seen = zip(contest.cases, contest.kinds, winner.behaviour.observations, strict=True)
-    answers = [(case, each.value) for case, kind, each in seen if kind != "edge" and each.value is not None]
+    answers = [
+        (case, each.value)
+        for case, kind, each in seen
+        if kind != "edge" and each.value is not None
+        if any(isinstance(node, ast.Call) for node in ast.walk(case.function))
+    ]
     if not contest.is_whole or (contest.is_on_users_data and not any(check.passed for check in winner.checks)):
         return None
     if len({value for _, value in answers}) < (1 if contest.is_borne_out else 2):
@@ -194,6 +199,7 @@ def _pins(contest: Contest) -> list[Case]:
         alike = sum(each.independent and each.observations[index].value == value for each in contest.behaviours)
         if (
             check.seen
+            and not probe.is_edge  # what happens there is chance, and must not stand in the way of a fix
             and alike >= contest.support
             and "<varies>" not in (value or "")
             and (line := probe.pinned(check.seen[-1]))

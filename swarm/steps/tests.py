@@ -62,13 +62,13 @@ async def _write_tests(work: Work, checker: Checker, examples: list[Case]) -> li
     for index, requirement in enumerate(checker.surface.plan.requirements):
         errors = [error for error in checker.goal.raises if error in requirement]
         own: list[Case] = []
+        wants_a_no = _expects_only_yes([*examples, *tests])
         for attempt in range(0 if requirement in given else TRIES):
-            wants_a_no = _expects_only_yes([*examples, *tests, *own])
             for test in await write_test(work, checker, index, attempt, [*tests, *own], wants_a_no):
                 own += filter(None, [_grounded(work, checker, test, examples)])
             raised = [claims.expected_error(each) for test in own for each in test.function.body]
-            is_one_sided = _expects_only_yes([*examples, *tests, *own])
-            if own and not is_one_sided and (not errors or (errors[0] in raised and "" in raised)):
+            wants_a_no = _expects_only_yes([*examples, *tests, *own])
+            if own and not wants_a_no and (not errors or (errors[0] in raised and "" in raised)):
                 break
         tests += own
     return tests

@@ -81,7 +81,7 @@ def test_a_role_or_a_tier_gets_its_own_model_and_the_fallback_is_spared(run_on, 
         run = run_on("--type", "custom", "--url", own.url, *routing, options=["--roles=coder,docs", "--backend=mine"])
 
     assert run.code == 0, run.err
-    assert [asked.body["model"] for asked in own.requests] == ["big-model"]
+    assert {asked.body["model"] for asked in own.requests} == {"big-model"}
     assert other.requests and all("README" in asked.prompt for asked in other.requests)
 
 

@@ -19,11 +19,11 @@ def coded(folder, script, goal=GOAL, *options):
 
 
 def test_a_repair_from_the_failing_output_comes_before_any_new_sample(tmp_path):
-    run = coded(tmp_path, Script(files={"clamp.py": WRONG}, repairs={"clamp.py": RIGHT}))
+    run = coded(tmp_path, Script(files={"clamp.py": WRONG}, repairs={"clamp.py": RIGHT}, samples={"clamp.py": [RIGHT]}))
 
     assert run.read("clamp.py") == RIGHT
-    assert strategies(run) == ["draft", "repair"]
-    assert "clamp(9, 0, 5) is 9 but must be 5" in run.requests[-1].prompt
+    assert strategies(run) == ["draft", "repair", "sample"]  # the last is a second opinion
+    assert "clamp(9, 0, 5) is 9 but must be 5" in run.requests[1].prompt
 
 
 def test_a_model_that_repeats_itself_is_asked_in_other_ways_and_hotter(tmp_path):
@@ -50,11 +50,12 @@ def test_only_the_function_that_fails_is_written_again(tmp_path):
 def test_omissions_and_layout_are_put_right_without_a_request(tmp_path):
     goal = "twice.py prints twice its argument.\n$ python twice.py 4\n8"
     draft = "def main():\n    n = int(sys.argv[1])\n    print('Working')\n    print(f'The answer is {n * 2:.2f}!')\n"
+    second_opinion = "import sys\n\nprint(2 * int(sys.argv[1]))\n"
 
-    run = coded(tmp_path, Script(files={"twice.py": draft}), goal)
+    run = coded(tmp_path, Script(files={"twice.py": draft}, samples={"twice.py": [second_opinion]}), goal)
 
     assert not run.outcome.failures
-    assert strategies(run)[0] == "draft" and set(strategies(run)[1:]) == {"layout"}
+    assert strategies(run)[0] == "draft" and set(strategies(run)[1:-1]) == {"layout"}
 
 
 @pytest.mark.parametrize(

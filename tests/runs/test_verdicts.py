@@ -8,7 +8,9 @@ TEST = "from add import add\n\ndef test_sum():\n    assert add(5, 7) == 12\n    
 
 
 def test_a_model_that_is_right_at_once_passes_and_pays_for_no_search(tmp_path):
-    run = build(tmp_path, Script(files={"add.py": RIGHT}, tests={"": TEST}), "--preset", "cli_tool", "--goal", GOAL)
+    script = Script(files={"add.py": RIGHT}, tests={"": TEST + "    assert add(0, 4) == 4\n"})
+
+    run = build(tmp_path, script, "--preset", "cli_tool", "--goal", GOAL)
 
     assert run.code == 0, run.err
     assert run.read("add.py") == RIGHT
@@ -36,6 +38,22 @@ def test_code_that_only_fits_the_example_gives_way_to_versions_that_agree(tmp_pa
 
     assert run.code == 0, run.err
     assert run.read("add.py") in others
+
+
+def test_one_easy_assertion_does_not_spare_code_a_second_version(tmp_path):
+    others = [RIGHT, RIGHT.replace("a + b", "b + a"), RIGHT.replace("a + b", "sum([a, b])")]
+    easy = "from add import add\n\ndef test_sum():\n    assert add(1, 5) == 6\n"
+    script = Script(files={"add.py": RIGHT.replace("a + b", "b + 1")}, samples={"add.py": others}, tests={"": easy})
+
+    assert with_tester(tmp_path, script).read("add.py") in others
+
+
+def test_a_script_that_prints_its_examples_answer_whatever_the_input_does_not_pass(tmp_path):
+    goal = "total.py prints the sum of its arguments.\n\n$ python total.py 10 20 30\n60"
+    easy = "def test_it():\n    assert run('30', '30').stdout.strip() == '60'\n"
+    script = Script(files={"total.py": "import sys\n\nargs = sys.argv[1:]\nprint(60)\n"}, tests={"": easy})
+
+    assert build(tmp_path, script, "--roles", "coder,tester", "--goal", goal).code == 4
 
 
 def test_a_wrong_assertion_is_dropped_and_reported_and_the_right_one_is_kept(tmp_path):
