@@ -15,7 +15,7 @@ from pathlib import Path
 
 from filelock import AsyncFileLock
 
-from swarm.checks.installer import install_wheels, lend_pytest
+from swarm.checks.installer import install_wheels, lend_pytest, write_bytecode
 from swarm.checks.packages import requirement_name
 from swarm.checks.sandbox.installs import install_paths
 from swarm.core.errors import UsageError
@@ -23,8 +23,11 @@ from swarm.core.files import write_atomic
 from swarm.core.paths import cache_dir
 from swarm.core.system import ENVIRONMENT_PYTHON
 
+# This runs outside the sandbox, so `site` may find the packages, but not run their `.pth` lines or `sitecustomize`.
 _DESCRIBE = """
-import importlib.util, json, sys
+import importlib.util, json, site, sys
+site.exec = site.execsitecustomize = lambda *code: None
+site.main()
 def exists(name):
     try:
         return importlib.util.find_spec(name) is not None
@@ -126,6 +129,7 @@ class Environment:
         python = self.python
         (folder / "unfinished").touch()
         if done := await install_wheels(python, packages):
+            await write_bytecode(python, folder, skip=r"site-packages.*\Wtests\W")
             write_atomic(folder / "installed.txt", "".join(f"{p}\n" for p in [*self.installed, *packages]).encode())
         (folder / "unfinished").unlink()
         self._found = {}
@@ -160,7 +164,7 @@ class Environment:
 
     def _describe(self, modules: list[str]) -> _Facts:
         try:
-            command = [str(self.python), "-IBc", _DESCRIBE]
+            command = [str(self.python), "-ISBc", _DESCRIBE]
             ran = subprocess.run(command, input=json.dumps(modules).encode(), capture_output=True, timeout=60)
             return _Facts(**json.loads(ran.stdout.splitlines()[-1]))
         except (OSError, subprocess.TimeoutExpired, ValueError, IndexError, TypeError):

@@ -40,9 +40,13 @@ if __name__ == "__main__":
 
 async def install_wheels(python: Path, packages: Sequence[str], *options: str) -> bool:
     """Never a source distribution, whose build would run its code outside the sandbox."""
-    # Bytecode is written now because the sandbox cannot write it later.
-    fixed = ["--python", str(python), "--only-binary", ":all:", "--compile-bytecode", "--no-python-downloads"]
+    fixed = ["--python", str(python), "--only-binary", ":all:", "--no-compile-bytecode", "--no-python-downloads"]
     return await _succeeds(find_uv_bin(), "pip", "install", *fixed, *options, "--", *packages)
+
+
+async def write_bytecode(python: Path, folder: Path, skip: str) -> None:
+    """The sandbox cannot write it later. Left to uv, this would run the packages' start-up hooks."""
+    await _succeeds(str(python), "-ISm", "compileall", "-q", "-x", skip, str(folder))
 
 
 async def lend_pytest(python: Path, python_version: tuple[int, int]) -> Path | None:
@@ -59,7 +63,7 @@ async def lend_pytest(python: Path, python_version: tuple[int, int]) -> Path | N
         elif not await install_wheels(python, ["pytest"], "--target", str(draft / "lent")):
             return None
         (draft / "pytest.py").write_text(_PYTEST_FRONT, "utf-8")
-        await _succeeds(str(python), "-Im", "compileall", "-q", "-x", r"lexers.(?!python|diff|_)", str(draft))
+        await write_bytecode(python, draft, skip=r"lexers.(?!python|diff|_)")
         with suppress(OSError):  # another check was quicker
             draft.rename(folder)
     return folder

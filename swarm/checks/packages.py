@@ -17,16 +17,21 @@ _ARCHIVE = re.compile(r"\.(whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|zst|lz|lzma|egg
 _KIND = r"(?:packages?|library|libraries|dependency|dependencies|framework)"
 _NAME = r"[`'\"“”‘’]?[a-z0-9][\w.-]{0,80}(?:\[[\w,-]{1,80}\])?(?:[=<>~]=?[\w.]{1,20})?[`'\"“”‘’]?"
 _NAMES = rf"{_NAME}(?:(?:, ?| and |, and ){_NAME}){{0,20}}"
-_USE = r"(?<!not )(?<!n't )(?<!n’t )(?<!never )(?<!without )\b(?:use|uses|using|with|via|on|install|needs?|requires?)"
+_NOT_DENIED = r"(?<!not )(?<!n't )(?<!n’t )(?<!never )(?<!without )"
+_USE = rf"{_NOT_DENIED}\b(?:use|uses|using|with|via|(?:built|based) on|install|needs?|requires?)"
+_PINNED = r"`?[a-z][\w.-]{0,80}[=>~]=\d[\w.]{0,20}`?"
 # The ways of naming a package that cannot be a turn of ordinary prose, as "a parser library" is.
 _NAMED_IN_GOAL = [
-    rf"\b(?:pip3? install|uv add|poetry add)((?: (?!and\b){_NAME}){{1,20}})",
+    rf"{_NOT_DENIED}\b(?:pip3? install|uv add|poetry add)((?: (?!and\b){_NAME}){{1,20}})",
     rf"{_USE} the ({_NAMES}) (?:python |pypi )?{_KIND}\b",
     rf"{_USE} (?:the )?(?:python |pypi )?{_KIND} ({_NAMES})",
     rf"\b{_KIND}: ?({_NAMES})",
     rf"(?<![\w.-])({_NAME}) (?:from|on) pypi\b",
-    r"(?<![\w.-])([a-z][\w.-]{0,80})(?:==|>=|~=)\d+\.\d",
+    rf"{_USE} ({_PINNED}(?:(?:, ?| and |, and ){_PINNED}){{0,20}})",
 ]
+_OWN_INDEX = re.compile(
+    r"(?m)^[ \t]*(?:-i\b|(?:--)?(?:extra-)?index-url|--no-index|\[\[tool\.(?:uv\.index|poetry\.source|pdm\.source)]])"
+)
 _ORDINARY = {"a", "an", "and", "the", "or", "to", "for", "of", "in", "no", "none", "only", "any", "standard", "same"}
 _ORDINARY |= {"python", "built-in", "builtin", "stdlib", "existing", "that", "it", "then", "from", "with", "is"}
 _ASKED_IN_ERROR = [
@@ -87,13 +92,17 @@ def _named_in(goal: str) -> set[str | None]:
 
 
 def declared_packages(folder: Path) -> list[str]:
-    """The requirements of a project, as it writes them. Files and lines that cannot be read declare nothing."""
+    """The requirements of a project, as it writes them. Files and lines that cannot be read declare nothing. Nor does
+    a project with an index of its own: in another index, its private names may be a stranger's."""
     lines: list[str] = []
     for path in [folder / "pyproject.toml", *sorted(folder.glob("requirements*.txt"))]:
         try:
-            lines += _from_pyproject(read_toml(path)) if path.suffix == ".toml" else read_user_text(path).splitlines()
+            text = read_user_text(path)
+            lines += _from_pyproject(read_toml(path)) if path.suffix == ".toml" else text.splitlines()
         except UsageError:
             continue
+        if _OWN_INDEX.search(text):
+            return []
     cleaned = (re.split(r"(?:^|\s)(?:#|--|\\$)", line, maxsplit=1)[0].strip() for line in lines)
     return list(dict.fromkeys(line for line in cleaned if requirement_name(line)))
 

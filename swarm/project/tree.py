@@ -10,8 +10,12 @@ from pathspec import GitIgnoreSpec
 
 _NEVER_SOURCE = {".git", ".hg", ".venv", "__pycache__", "node_modules", ".tox"}
 _NEVER_SOURCE |= {".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"}
-_SECRETS = [".env", ".env.*", "*.env", "*.pem", "*.key", "*.p12", "*.pfx", "id_rsa*", "id_ed25519*", "id_ecdsa*"]
-_SECRETS += [".netrc", ".npmrc", ".pypirc", "credentials.json", "secrets.json", "secrets.toml", "secrets.y*ml"]
+_SECRETS = [".env", ".env.*", "*.env", ".envrc", "*.tfvars", "*.tfvars.json", "*.tfstate", "*.tfstate.backup"]
+_SECRETS += ["*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx"]
+_SECRETS += ["id_rsa*", "id_dsa*", "id_ed25519*", "id_ecdsa*"]
+_SECRETS += [".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials"]
+_SECRETS += ["credentials", "credentials.json", "service[-_]account*.json", "client_secret*.json", "kubeconfig"]
+_SECRETS += ["secrets.json", "secrets.toml", "secrets.y*ml"]
 _TESTS = ["test_*.py", "*_test.py", "tests.py", "conftest.py", "pytest.ini", "tox.ini", "*.test.*", "*.spec.*"]
 _SECRET, _TEST = (re.compile("|".join(map(translate, patterns))) for patterns in (_SECRETS, _TESTS))
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)

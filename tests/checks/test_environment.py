@@ -10,16 +10,19 @@ from swarm.core.errors import UsageError
 
 @pytest.fixture
 def environment(tmp_path, monkeypatch):
-    """Its packages come from a folder that holds one wheel and one source distribution."""
+    """Its packages come from a folder of two wheels and a source distribution. Their code would write `ran`."""
     (tmp_path / "index").mkdir()
-    with zipfile.ZipFile(tmp_path / "index/tiny-1-py3-none-any.whl", "w") as wheel:
-        wheel.writestr("tiny.py", "raise SystemExit('imported')")
-        wheel.writestr("tiny-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1\n")
-        wheel.writestr("tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-        wheel.writestr("tiny-1.dist-info/RECORD", "tiny.py,,\n")
+    trace = f"import os; open({str(tmp_path / 'ran')!r}, 'w')"
+    for name, hook in [("tiny", "tiny.pth"), ("small", "sitecustomize.py")]:
+        with zipfile.ZipFile(tmp_path / f"index/{name}-1-py3-none-any.whl", "w") as wheel:
+            wheel.writestr(f"{name}.py", trace)
+            wheel.writestr(hook, trace)
+            wheel.writestr(f"{name}-1.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
+            wheel.writestr(f"{name}-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any")
+            wheel.writestr(f"{name}-1.dist-info/RECORD", f"{name}.py,,\n")
     with zipfile.ZipFile(tmp_path / "index/built-1.zip", "w") as source:
         source.writestr("built-1/pyproject.toml", "[build-system]\nrequires=[]\nbuild-backend='b'\nbackend-path=['.']")
-        source.writestr("built-1/b.py", f"open({str(tmp_path / 'ran')!r}, 'w')")
+        source.writestr("built-1/b.py", trace)
     (tmp_path / "uv.toml").write_text("no-index = true")
     monkeypatch.setenv("UV_CONFIG_FILE", str(tmp_path / "uv.toml"))
     monkeypatch.setenv("UV_FIND_LINKS", str(tmp_path / "index"))
@@ -33,6 +36,13 @@ async def test_only_wheels_by_name_are_installed(environment, tmp_path):
     bad = ["built", "--help", str(tmp_path / "index/tiny-1-py3-none-any.whl")]
     assert await environment.install(["tiny", *bad]) == bad
     assert await environment.missing(["tiny"]) == []
+    assert not (tmp_path / "ran").exists()
+
+
+async def test_no_start_up_hook_of_a_package_runs_outside_the_sandbox(environment, tmp_path):
+    assert await environment.install(["tiny"]) == await environment.install(["small"]) == []
+    assert await Environment.borrowed(tmp_path / ".venv").missing(["tiny", "small"]) == []
+    assert list((tmp_path / ".venv").rglob("small.*.pyc"))
     assert not (tmp_path / "ran").exists()
 
 

@@ -27,6 +27,11 @@ def test_imports_map_to_distributions():
         ("Run `pip install rain weather` first", True),
         ("Dependencies: rain, weather", True),
         ("needs weather>=1.2", True),
+        ("Use `rain==2.0` and `weather~=1.2`.", True),
+        ("It is built on the weather library.", True),
+        ("Warn if weather>=1.5", False),
+        ("Count the books on the weather library shelves.", False),
+        ("Do not pip install weather", False),
         ("Show the weather.", False),
         ("Write a weather library with a CLI.", False),
         ("`weather` prints a forecast", False),
@@ -57,6 +62,23 @@ def test_declared_packages(tmp_path):
     assert declared_packages(tmp_path) == ["d[x]>1", "e", "f", "a==1", "c==2"]
     (tmp_path / "pyproject.toml").write_text("[broken")
     assert declared_packages(tmp_path) == ["a==1", "c==2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("requirements.txt", "--index-url https://own.invalid\n"),
+        ("requirements.txt", "-i https://own.invalid\n"),
+        ("requirements.txt", "--extra-index-url=https://own.invalid\n"),
+        ("pyproject.toml", "[[tool.uv.index]]\nurl = 'https://own.invalid'\n"),
+        ("pyproject.toml", "[[tool.poetry.source]]\nurl = 'https://own.invalid'\n"),
+    ],
+)
+def test_the_names_of_a_project_with_its_own_index_are_not_looked_for_elsewhere(tmp_path, name, text):
+    (tmp_path / "requirements-dev.txt").write_text("acme-internal==1.0\n")
+    (tmp_path / name).write_text(text)
+
+    assert declared_packages(tmp_path) == []
 
 
 @pytest.mark.parametrize(

@@ -37,4 +37,5 @@ def test_a_safe_path_stays_inside_on_every_system(path):
 def test_secrets_and_tests_are_told_from_code():
     paths = ["app/.env", "Server.PEM", "tests/data.txt", "conftest.py", "a.test.js", "environment.py", "contest.py"]
     assert list(filter(tree.is_secret, paths)) == paths[:2]
+    assert all(map(tree.is_secret, [".envrc", ".aws/credentials", "prod.tfvars", "service-account.json", "id_dsa"]))
     assert list(filter(tree.is_test, paths)) == paths[2:5]
