@@ -6,8 +6,10 @@ This is a script for the project's interpreter: it keeps to Python 3.9 and pytes
 from __future__ import annotations
 
 import ast
+import builtins
 import functools
 import gc
+import importlib.util
 import inspect
 import json
 import os
@@ -25,6 +27,7 @@ import pytest  # noqa: E402
 
 ROOT = str(Path.cwd()) + os.sep
 MAX_FRAMES, MAX_CHARS, MAX_VALUE_CHARS = 30, 20_000, 1000
+IMPORT = builtins.__import__
 Hook = Generator[None, Any, None]
 
 
@@ -65,6 +68,29 @@ def failure(error: BaseException) -> dict[str, Any]:
 def bounded(text: str) -> str:
     text = text if len(text) <= 2 * MAX_CHARS else text[:MAX_CHARS] + text[-MAX_CHARS:]
     return text.encode("utf-8", "replace").decode()
+
+
+@functools.cache
+def is_library(package: str) -> bool:
+    try:
+        spec = importlib.util.find_spec(package)
+    except (ImportError, ValueError):
+        return False
+    return bool(spec and spec.origin and not relative(spec.origin))
+
+
+def import_untraced(name: str, *args: Any, **options: Any) -> Any:
+    """Stands in for `__import__`. Tracing would double the time that a large library takes to load."""
+    tracer, is_relative = sys.gettrace(), options.get("level") or any(args[3:])
+    if not tracer or is_relative or not is_library(name.partition(".")[0]):
+        return IMPORT(name, *args, **options)
+    sys.settrace(None)
+    importer, builtins.__import__ = builtins.__import__, IMPORT  # or the library's warnings would name this file
+    try:
+        return IMPORT(name, *args, **options)
+    finally:
+        builtins.__import__ = importer
+        sys.settrace(tracer)
 
 
 class Watch:
@@ -143,6 +169,7 @@ class Reporter:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self) -> Hook:
         gc.freeze()
+        gc.set_threshold(50_000)
         gc.enable()
         with Watch(self.orders["import_seconds"]):
             outcome = yield
@@ -216,6 +243,9 @@ class Reporter:
         if self.timeouts_left <= 0:
             os._exit(1)
 
+    def pytest_sessionfinish(self) -> None:
+        gc.freeze()  # pytest ends by looking for garbage, in every library that was loaded
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: Any) -> Hook:
         report = (yield).get_result()
@@ -234,6 +264,7 @@ class Reporter:
 def main() -> None:
     orders = json.loads(Path(sys.argv.pop()).read_text("utf-8"))
     reporter = Reporter(orders)
+    builtins.__import__ = import_untraced
     code = pytest.main(orders["arguments"], plugins=[reporter])
     if code in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED):
         reporter.emit(finished=True)

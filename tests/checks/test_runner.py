@@ -69,6 +69,13 @@ async def test_scratch_folders_are_removed_even_those_of_a_killed_run(runner, tm
     assert list((tmp_path / "tmp").iterdir()) == [in_use]
 
 
+async def test_the_projects_code_is_followed_after_a_library_loads(runner):
+    lib = "import decimal\ndef early(): import fractions; late()\ndef late(): pass\n"
+    tests = "def test_it():\n    import statistics, lib\n    lib.early()\n"
+    (result,) = await runner.pytest([], files(lib=lib, test_a=tests))
+    assert result.reached == ["lib.py", "lib.py::early", "lib.py::late"]
+
+
 async def test_results_say_what_failed_and_what_was_reached(runner):
     lib = "class Box:\n    def open(self):\n        raise KeyError('lid')\ndef numbers(n): return list(range(n))\n"
     tests = """
