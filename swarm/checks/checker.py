@@ -25,6 +25,7 @@ from swarm.project import tree
 
 TRIAL = "_checks/test_trial.py"
 COMMAND_ID = "the test command"
+COMMAND_SECONDS = 600.0
 PATIENT_SECONDS = 60.0
 
 
@@ -88,9 +89,10 @@ class Checker:
         tests = await self._pytest(sources, [], {}, PATIENT_SECONDS / 4, by_line=True)
         return [test for test in tests if not self.ignored & {test.id, test.id.partition("::")[0]}]
 
-    async def run_command(self, sources: Sources, argv: list[str], id: str, origin: Origin) -> Check:
+    async def run_command(
+        self, sources: Sources, argv: list[str], id: str, origin: Origin, seconds: float = COMMAND_SECONDS
+    ) -> Check:
         assert self.runner
-        seconds = SUITE_SECONDS if id == COMMAND_ID else 600
         ran = await self.runner.command(argv, sources.overlay(), seconds=seconds, env=self.settings(sources))
         timeless = re.sub(r"(?m)^.*duration_ms.*\n", "", ran.stdout + ran.stderr).strip()
         problem = "It does not finish." if ran.exit_code is None else timeless[-1500:]
@@ -197,7 +199,7 @@ class Checker:
         if not (final or self._is_whole(sources)):
             return []
         if self.test_command:
-            return [await self.run_command(sources, ["sh", "-c", self.test_command], COMMAND_ID, "user")]
+            return [await self.run_command(sources, ["sh", "-c", self.test_command], COMMAND_ID, "user", SUITE_SECONDS)]
         toolchain = self.surface.toolchain
         if not (self.can_run and toolchain and toolchain.test):
             return []

@@ -44,9 +44,10 @@ async def _review(changes: Changes, role: Role, backend: str | None, config: Con
 def _lines(review: dict[str, Any]) -> list[str]:
     findings, files = review["findings"], review["files"]
     found = counted(len(findings), "finding") if findings else "no finding"
+    nothing = "No file was read." if review["skipped"] else "There is no change to review."
     return [
         *(f"{each['path']}:{each['line']}: {each['problem']}\n    {each['quote'][:200]}" for each in findings),
         *(f"Not judged: {place}, since {why}." for place, why in review["unjudged"].items()),
         *(f"Skipped: {path}, since {why}." for path, why in review["skipped"].items()),
-        f"Read {counted(len(files), 'file')}, and {found} held up." if files else "There is no change to review.",
+        f"Read {counted(len(files), 'file')}, and {found} held up." if files else nothing,
     ]

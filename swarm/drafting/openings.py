@@ -82,7 +82,7 @@ def up_to_a_fault(code: str, unit: Unit, failure: Check, attempt: int) -> str:
     choices = [line for line in starts if line <= crashes[-1]][-2:] if crashes else starts[len(starts) // 3 :]
     if not choices or (line := chance.choice(choices)) == starts[0]:
         return ""
-    comment = re.sub(r"\S.*", "#", lines[line - 1]) if chance.random() < 0.5 else ""
+    comment = f"{_indent(lines[line - 1])}#" if chance.random() < 0.5 else ""
     return "\n".join([*lines[pycode.lines_of(owner).start if owner else 0 : line - 1], comment]).rstrip()
 
 
@@ -120,8 +120,12 @@ def _script_opening(goal: Goal, surface: Surface, style: Style) -> str:
     if style == "plain":
         return "import sys"
     start = frame(goal, surface, with_values=style == "documented")
-    indent = re.sub(r"\S.*", "", start.rpartition("\n")[2]) + "    " * start.endswith(":")
+    indent = _indent(start.rpartition("\n")[2]) + "    " * start.endswith(":")
     return start + f"\n{indent}#" * (style == "reasoned")
+
+
+def _indent(line: str) -> str:
+    return line.removesuffix(line.lstrip())
 
 
 def _existing_header(original: str, symbol: str) -> str:
