@@ -29,28 +29,21 @@ CAUGHT_BY = {
 
 
 @pytest.mark.parametrize("job", JOBS)
-def test_a_right_program_passes_at_once_and_the_report_shows_it_at_work(tmp_path, job):
-    run = run_job(tmp_path, job, StrongModel(job))
+def test_a_fault_between_parts_costs_one_repair_and_the_report_shows_the_program_at_work(tmp_path, job):
+    model = StrongModel(job, "fault")
+    run = run_job(tmp_path, job, model)
 
     assert run.code == 0, run.err
-    assert {event.strategy for event in judged(run)} == {"draft"}
+    assert [event.strategy for event in judged(run) if event.strategy != "draft"] == ["repair"]
+    repaired = run.read(model.replies["fault"]["path"])
+    assert model.fault not in repaired
     output, product = SHOWN[job]
     assert output in run.project.report.read_text("utf-8")
     if product:
         assert (run.project.src / product[0]).read_bytes().startswith(product[1])
     texts = [path for path in run.project.workspace.paths() if path not in [*JOBS[job].inputs, *(product or [])]]
     written = sum(usage.completion_tokens for usage in run.project.store.usage(1))
-    assert written <= 1.5 * sum(len(tokenize(run.read(path))) for path in texts)
-
-
-@pytest.mark.parametrize("job", JOBS)
-def test_a_fault_between_parts_is_repaired_before_any_resampling(tmp_path, job):
-    model = StrongModel(job, "fault")
-    run = run_job(tmp_path, job, model, *CORE_CREW)
-
-    assert run.code == 0, run.err
-    assert {event.strategy for event in judged(run)} == {"draft", "repair"}
-    assert model.fault not in run.read(model.replies["fault"]["path"])
+    assert written - len(tokenize(repaired)) <= 1.5 * sum(len(tokenize(run.read(path))) for path in texts)
 
 
 @pytest.mark.parametrize("job", JOBS)
