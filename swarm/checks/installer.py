@@ -59,8 +59,9 @@ async def lend_pytest(python: Path, python_version: tuple[int, int]) -> Path | N
         draft = Path(name, "draft")
         if python_version >= (3, 11):
             await asyncio.to_thread(_copy_pytest, draft / "lent")
-        # An older Python needs another pytest than swarm's, or backports that swarm does not have.
-        elif not await install_wheels(python, ["pytest"], "--target", str(draft / "lent")):
+        # An older Python needs another pytest than swarm's, or backports that swarm does not have. uv is given the
+        # interpreter behind the environment, whose start-up hooks it would run.
+        elif not await install_wheels(python.resolve(), ["pytest"], "--target", str(draft / "lent")):
             return None
         (draft / "pytest.py").write_text(_PYTEST_FRONT, "utf-8")
         await write_bytecode(python, draft, skip=r"lexers.(?!python|diff|_)")
