@@ -6,9 +6,9 @@ import os
 import posixpath
 import shutil
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from swarm.checks.environment import Environment
@@ -42,12 +42,13 @@ _MAX_EVENT_BYTES = 200 << 20
 _TIMED_OUT = Ran(None, "", "", 0.0)
 
 
+@dataclass(frozen=True, eq=False)
 class Runner:
-    def __init__(self, sandbox: Sandbox, environment: Environment, source: Path, inputs: Sequence[Path] = ()) -> None:
-        self.sandbox = sandbox
-        self.environment = environment
-        self.source = source
-        self.inputs = inputs
+    sandbox: Sandbox
+    environment: Environment
+    source: Path
+    inputs: Sequence[Path] = ()
+    known_paths: Callable[[], Sequence[str]] = tuple  # the project's files, which no `.gitignore` may hide
 
     async def command(
         self,
@@ -105,7 +106,8 @@ class Runner:
         tool_folders, tool_paths = await asyncio.to_thread(user_tools, program)
         async with scratch_folder() as area:
             copy = ScratchCopy(area)
-            filling = asyncio.ensure_future(asyncio.to_thread(copy.fill, self.source, files, self.inputs, python))
+            known = self.known_paths()
+            filling = asyncio.create_task(asyncio.to_thread(copy.fill, self.source, known, files, self.inputs, python))
             try:
                 await asyncio.shield(filling)
             finally:

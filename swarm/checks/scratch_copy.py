@@ -21,8 +21,10 @@ class ScratchCopy:
         self.area = area
         self.root, self.home, self.tools = area / "work", area / "home", area / "tools"
 
-    def fill(self, source: Path, files: Mapping[str, bytes], inputs: Sequence[Path], python: Path) -> None:
-        copied = [name for name in tree.walk(source) if not tree.is_secret(name)]
+    def fill(
+        self, source: Path, known: Sequence[str], files: Mapping[str, bytes], inputs: Sequence[Path], python: Path
+    ) -> None:
+        copied = [name for name in tree.walk(source, also=known) if not tree.is_secret(name)]
         for name in files:
             if not (Path(os.path.normpath(self.root / name)).is_relative_to(self.root) and name):
                 raise ValueError(f"{name!r} is not a path inside the project")

@@ -15,6 +15,9 @@ from swarm.ui.wizard.choices import Choices
 
 def resolve(project: Project, args: argparse.Namespace, choices: Choices, config: Config) -> tuple[Start, Order, str]:
     """Also returns why `auto` chose its crew."""
+    if project.is_taken:
+        remedy = f"Choose another name. To work on those files, add --from {project.root}."
+        raise UsageError(f"{project.root} holds files, and is not a project of swarm's.", remedy)
     stored = project.store.get(Order) if project.exists else None
     start = _how_to_start(project, stored, choices)
     if stored and start == "resume":

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from swarm.checks.evidence import Evidence
 from swarm.checks.outcomes import Check
-from swarm.checks.runner import Runner
 from swarm.checks.sources import Sources
 from swarm.core.events import Activity
 from swarm.core.invocation import command_line
 from swarm.core.text import counted
+from swarm.project import tree
 from swarm.project.branch import Origin, branch_name, move_branch
 from swarm.project.git import Conflict, Git, GitError, Worktree
-from swarm.project.history import History, Version
+from swarm.project.history import USER, History, Version
 from swarm.project.records import Failure, Outcome, Plan
 from swarm.steps import reading
 from swarm.steps.work import Run
@@ -59,6 +59,9 @@ async def _make_branch(run: Run, origin: Origin, outcome: Outcome) -> tuple[str,
     upstream = (origin.branch and git.commit_of(f"refs/heads/{origin.branch}")) or origin.base
     if origin.tip and git.contains(upstream, origin.tip):
         origin = origin.model_copy(update={"merged": origin.delivered})
+    if inner := _changed_in_submodules(git, origin, history):
+        diff = command_line("diff", run.project.name)
+        return f"No branch was made, since {inner[0]} is in a submodule. Take the changes from `{diff}`.", []
     run.store.record(Activity(phase="checking", detail=f"the branch {name}"))
     with git.worktree(run.project.root.resolve() / "_worktree", origin.base) as worktree:
         start, last = _commit_goals(worktree, origin, history)
@@ -79,6 +82,12 @@ async def _make_branch(run: Run, origin: Origin, outcome: Outcome) -> tuple[str,
     return news + needs, landing.failures
 
 
+def _changed_in_submodules(git: Git, origin: Origin, history: History) -> list[str]:
+    entries = (entry.partition("\t") for entry in git.paths("ls-files", "--stage"))
+    submodules = tuple(f"{path}/" for details, _, path in entries if details.startswith("160000"))
+    return [path for round in origin.goals for path in history.spans(round) if path.startswith(submodules)]
+
+
 def _commit_goals(worktree: Worktree, origin: Origin, history: History) -> tuple[str, str]:
     """Returns the commit that the goals start from, and the last. They are made anew from the project's history each
     time, so a goal that was resumed is still one commit, and one that was undone is none."""
@@ -92,11 +101,15 @@ def _commit_goals(worktree: Worktree, origin: Origin, history: History) -> tuple
     steps = [(first, UNCOMMITTED), *(step for step in [*steps, (history.head(), BY_HAND)] if step[0] > first)]
     worktree.write(dict.fromkeys(origin.prefix + path for path in origin.deleted))
     commits, snapshots = [], history.snapshots()
+    users = {path for path, author in history.authors().items() if author == USER}
+    private = {*origin.inputs, *filter(tree.is_secret, users)}
     old: dict[str, Version] = {}
     for snapshot, message in steps:
         new = history.tree(snapshot)
-        changed = {path: new.get(path) for path in {*old, *new} if old.get(path) != new.get(path)}
+        changed = {path: new.get(path) for path in {*old, *new} - private if old.get(path) != new.get(path)}
         worktree.write({origin.prefix + path: version and history.file(version) for path, version in changed.items()})
+        ignored = worktree.paths("ls-files", "-oi", "--exclude-standard")
+        worktree.write(dict.fromkeys(path for path in ignored if path.removeprefix(origin.prefix) in users))
         commits.append(worktree.commit(message, snapshots[snapshot - 1].time))
         old = new
     return commits[0], commits[-1]
@@ -137,7 +150,7 @@ async def _new_failures(run: Run, folder: Path, outcome: Outcome) -> list[Check]
     sources = Sources.of(run.project.workspace)
     plan = run.store.get(Plan) or reading.last_resort(run, sources)
     checker = run.checker(plan, Evidence.total(run.evidence_by_task().values()))
-    runner = Runner(run.runner.sandbox, run.runner.environment, folder, run.runner.inputs)
+    runner = replace(run.runner, source=folder)
     # The user's branch may have dropped or renamed tests since.
     baseline = checker.baseline.model_copy(update={"reach": {}})
     results = await replace(checker, runner=runner, baseline=baseline).check(sources, final=True)

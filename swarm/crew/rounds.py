@@ -5,20 +5,16 @@ from pathlib import Path
 from swarm.checks.baseline import Baseline
 from swarm.checks.evidence import Evidence, EvidenceByTask
 from swarm.core.errors import UsageError
+from swarm.crew import intake
 from swarm.crew.controls import Unheard
 from swarm.crew.foreman import Assignments
 from swarm.crew.manager import Decisions
 from swarm.crew.stages import task_ids
 from swarm.project import milestones, tree
 from swarm.project.branch import Origin, origin_of
-from swarm.project.git import Git
 from swarm.project.history import START_OVER, USER, File
 from swarm.project.project import Project
 from swarm.project.records import Earlier, Notes, Order, Outcome, Plan, Start
-from swarm.project.workspace import read_file
-
-MAX_FILES, MAX_BYTES = 50_000, 500_000_000
-COPIED_INPUT_BYTES = 20_000_000  # a larger input stays where it is, and is linked into the sandbox
 
 
 def begin(project: Project, order: Order, start: Start) -> None:
@@ -37,15 +33,19 @@ def begin(project: Project, order: Order, start: Start) -> None:
     files: dict[str, File | None] = {}
     if start == "over":
         files = {**dict.fromkeys(workspace.paths()), **({} if order.source else _as_the_user_began(project))}
+    edited = set() if start == "over" else workspace.history.edited_by_hand()
+    source: dict[str, File] = {}
     if order.source and not is_follow_up:
         origin = origin_of(Path(order.source))
-        files |= _read_tree(Path(order.source), is_tracked=origin is not None)
-    inputs = (Path(each) for each in order.inputs)
-    files |= {
-        p.name: read_file(p)
-        for p in inputs
-        if p.is_file() and p.stat().st_size <= COPIED_INPUT_BYTES and not tree.is_secret(p.name)
-    }
+        source = intake.read_tree(Path(order.source), is_tracked=origin is not None)
+    inputs = intake.read_inputs(order.inputs)
+    intake.refuse_clashes(inputs, source)
+    if start != "over":
+        intake.refuse_clashes(inputs, _in_the_way(project, order, edited))
+    files |= {path: file for path, file in (source | inputs).items() if path not in edited}
+    if origin:
+        brought_in = inputs.keys() - (workspace.paths() if is_follow_up else source)
+        origin = origin.model_copy(update={"inputs": sorted({*origin.inputs, *brought_in})})
 
     def place_order() -> None:
         milestones.mark(project, f"the goal: {order.goal}")
@@ -104,35 +104,27 @@ def _forget_agreements(project: Project, edited: list[str]) -> None:
         project.store.put(EvidenceByTask(tasks=tasks))
 
 
+def _in_the_way(project: Project, order: Order, edited: set[str]) -> dict[str, File | None]:
+    """What `src/` holds under the names of new inputs. The unedited copy of an earlier input may give way."""
+    history, earlier = project.workspace.history, {path for each in _orders(project) for path in each.inputs}
+    copies = {Path(path).name for path in earlier} - edited
+    names = {Path(path).name for path in order.inputs if path not in earlier} - copies
+    return {name: history.file_at(name, history.head()) for name in names}
+
+
 def _settings_of_undone_goal(project: Project) -> dict[str, object]:
     """Undoing the first goal does not forget where the code came from."""
-    orders = (each.state[Order.__name__] for each in milestones.milestones(project.store) if each.round)
-    last = next(reversed(list(orders)), None)
-    return Order.model_validate_json(last).model_dump(include={"source", "python", "test_command"}) if last else {}
+    orders = _orders(project)
+    return orders[-1].model_dump(include={"source", "python", "test_command"}) if orders else {}
+
+
+def _orders(project: Project) -> list[Order]:
+    """All so far, even those that were undone."""
+    passed = (each.state[Order.__name__] for each in milestones.milestones(project.store) if each.round)
+    return [*map(Order.model_validate_json, passed), *filter(None, [project.store.get(Order)])]
 
 
 def _as_the_user_began(project: Project) -> dict[str, File]:
     history = project.workspace.history
     first = next((snapshot.id for snapshot in history.snapshots() if snapshot.author != USER), history.head() + 1)
     return {path: history.file(version) for path, version in history.tree(first - 1).items()}
-
-
-def _read_tree(folder: Path, is_tracked: bool) -> dict[str, File]:
-    if not folder.is_dir():
-        raise UsageError(f"{folder} is no longer there.", "Name the folder that holds the code with --from.")
-    # git also knows the rules outside the folder: those of the folders above, and the user's own.
-    ignored = Git(folder).paths("ls-files", "-oi", "--exclude-standard", "--directory") if is_tracked else []
-    files, folders = set(ignored), tuple(path for path in ignored if path.endswith("/"))
-    paths, size = [], 0
-    try:
-        for path in tree.walk(folder):
-            if not (tree.is_secret(path) or path in files or path.startswith(folders)):
-                size += (folder / path).stat().st_size
-                paths.append(path)
-            if len(paths) > MAX_FILES or size > MAX_BYTES:
-                problem = f"{folder} is over the limit of {MAX_FILES:,} files or {MAX_BYTES // 10**6} MB."
-                raise UsageError(problem, "Name a smaller folder, or list what is not source in its .gitignore.")
-        return {path: read_file(folder / path) for path in paths}
-    except OSError as error:
-        remedy = "Check its permissions, or list it in .gitignore."
-        raise UsageError(f"Cannot read {error.filename}: {error.strerror}.", remedy) from None

@@ -73,7 +73,8 @@ async def _on_backend(
     goals = "\n".join([*order.earlier_goals, order.goal])
     supplier = Supplier(environment, goals, _declared_by_user(project), store.record)
     inputs = [Path(each) for each in order.inputs]
-    runner = Runner(options.sandbox, environment, project.src, inputs) if options.sandbox else None
+    sandbox = options.sandbox
+    runner = Runner(sandbox, environment, project.src, inputs, project.workspace.paths) if sandbox else None
     guidance = getattr(load_presets().get(order.preset), "guidance", "")
     profile = await choose_backend(backend, config, store.record)
     async with connect(profile, config, store.record, project=project.name, debug=options.debug) as models:

@@ -10,6 +10,7 @@ from swarm.project.store import Store
 
 USER = "you"  # the author of snapshots that no task made
 UNDO = "(undo)"  # the author of those that only bring back earlier versions
+BY_HAND = "your edits"  # the label of those that record what the user changed in `src/`
 START_OVER = "Start over"  # the label of the one in which the user throws the work away
 
 
@@ -71,6 +72,13 @@ class History:
         for path, hash, author in self._db.execute(query):
             authors[path] = writers[path, hash] = writers.get((path, hash), USER) if author == UNDO else author
         return authors
+
+    def edited_by_hand(self) -> set[str]:
+        """The paths that the user has changed in `src/` since their own files were last copied over them."""
+        query = (
+            "SELECT path, label, max(id) FROM changes JOIN snapshots ON id = snapshot WHERE author = ? GROUP BY path"
+        )
+        return {path for path, label, _ in self._db.execute(query, (USER,)) if label == BY_HAND}
 
     def spans(self, round: int, task: str | None = None) -> dict[str, tuple[int, int]]:
         """Each path that the tasks of a round changed, or one of them did, with the snapshots before and after."""

@@ -38,6 +38,11 @@ class Project:
     def exists(self) -> bool:
         return (self.root / "_state.db").is_file()
 
+    @property
+    def is_taken(self) -> bool:
+        """Its folder is somebody's own: swarm would write among their files, and `rm` would delete them."""
+        return not self.exists and any(entry.name not in ("_lock", ".DS_Store") for entry in self.root.glob("*"))
+
     @cached_property
     def store(self) -> Store:
         self.root.mkdir(parents=True, exist_ok=True)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import translate
 from pathlib import Path
 
@@ -21,9 +21,17 @@ _SECRET, _TEST = (re.compile("|".join(map(translate, patterns))) for patterns in
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
-def walk(root: Path) -> Iterator[str]:
-    """The regular files under `root` that no `.gitignore` excludes, without environments and caches."""
-    return _walk(root, "", []) if root.is_dir() else iter(())
+def walk(root: Path, also: Iterable[str] = ()) -> Iterator[str]:
+    """The regular files under `root`, without environments, caches and what a `.gitignore` excludes. Those in `also`
+    count whatever it says, as files that git tracks do."""
+    hidden = set(also)
+    for path in _walk(root, "", []) if root.is_dir() else ():
+        hidden.discard(path)
+        yield path
+    for path in sorted(hidden):
+        file = root.resolve() / path
+        if _NEVER_SOURCE.isdisjoint(path.split("/")) and file.is_file() and file.resolve() == file:
+            yield path
 
 
 def _walk(folder: Path, prefix: str, ignores: list[tuple[str, GitIgnoreSpec]]) -> Iterator[str]:
@@ -33,7 +41,7 @@ def _walk(folder: Path, prefix: str, ignores: list[tuple[str, GitIgnoreSpec]]) -
         return
     if ".gitignore" in names:
         lines = (folder / ".gitignore").read_text("utf-8-sig", "replace").splitlines()
-        ignores = [*ignores, (prefix, GitIgnoreSpec.from_lines(lines))]
+        ignores = [*ignores, (prefix, GitIgnoreSpec.from_lines(filter(_is_rule, lines)))]
     for entry in entries:
         is_folder = entry.is_dir(follow_symlinks=False)
         path = prefix + entry.name + "/" * is_folder
@@ -44,6 +52,15 @@ def _walk(folder: Path, prefix: str, ignores: list[tuple[str, GitIgnoreSpec]]) -
             yield from _walk(Path(entry.path), path, ignores)
         elif entry.is_file(follow_symlinks=False):
             yield path
+
+
+def _is_rule(line: str) -> bool:
+    """git passes over a line that it cannot use."""
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return True
 
 
 def is_secret(path: str) -> bool:

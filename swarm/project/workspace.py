@@ -10,7 +10,7 @@ from swarm.core.errors import UsageError
 from swarm.core.files import write_atomic
 from swarm.core.system import flush_disks
 from swarm.project import tree
-from swarm.project.history import USER, File, History
+from swarm.project.history import BY_HAND, USER, File, History
 from swarm.project.store import Store
 
 BOM = "\ufeff"
@@ -55,7 +55,7 @@ class Workspace:
             checkpoint()
             snapshot = self.history.add(changes, round, author, label, on_disk=False) if changes else None
         if snapshot and (kept := self._write_out(snapshot)):
-            self.history.add({path: self._on_disk(path) for path in kept}, round, USER, "your edits", on_disk=True)
+            self.history.add({path: self._on_disk(path) for path in kept}, round, USER, BY_HAND, on_disk=True)
         return sorted(changes)
 
     def sync(self, round: int) -> list[str]:
@@ -70,7 +70,7 @@ class Workspace:
         found = ((path, self._on_disk(path)) for path in {*head, *tree.walk(self.root)})
         edits = {path: file for path, file in found if (file and file.version) != head.get(path)}
         if edits:
-            self.history.add(edits, round, USER, "your edits", on_disk=True)
+            self.history.add(edits, round, USER, BY_HAND, on_disk=True)
         return sorted(edits)
 
     def _write_out(self, snapshot: int) -> list[str]:

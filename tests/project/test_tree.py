@@ -18,6 +18,12 @@ def test_walk_follows_gitignore_and_leaves_out_caches_environments_and_links(tmp
     assert list(tree.walk(tmp_path / "missing")) == []
 
 
+def test_a_line_that_git_passes_over_is_passed_over(tmp_path):
+    (tmp_path / ".gitignore").write_text("build\\\n!\n[z-a]\n*.log\n")
+    (tmp_path / "a.log").touch()
+    assert list(tree.walk(tmp_path)) == [".gitignore"]
+
+
 @pytest.mark.parametrize("path", ["a.py", "app/[id].tsx", "Makefile", ".gitignore", "my notes/é.md", "console.py"])
 def test_safe_paths(path):
     assert tree.is_safe(path)

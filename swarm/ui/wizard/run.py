@@ -59,7 +59,9 @@ def _ask_project(prompts: Prompts, config: Config) -> str:
     def check(name: str) -> str | None:
         if problem := name_problem(name):
             return problem
-        return "That project is running." if Project(config.projects_dir, name).is_running else None
+        if (project := Project(config.projects_dir, name)).is_taken:
+            return f"{project.root} holds other files. Choose another name."
+        return "That project is running." if project.is_running else None
 
     if names := [project.name for project in all_projects(config.projects_dir)]:
         say(f"Name a new project, or one of these: {shorten(', '.join(names), 200)}")
