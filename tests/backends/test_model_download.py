@@ -118,4 +118,5 @@ def test_the_file_is_picked_by_quantisation_whatever_the_order(files):
     assert pick_gguf(files, "") == SPLIT
     assert pick_gguf([*files, "m-q4_k_m.gguf"], "") == ["m-q4_k_m.gguf"]
     assert pick_gguf(files, "q8_0") == ["m-Q8_0.gguf"]
-    assert pick_gguf(files, "Q2_K") == []
+    assert pick_gguf(files, "Q2_K") == pick_gguf(["m-BF16.gguf"], "F16") == []
+    assert pick_gguf(["m-f16.gguf", "m-Q5_K_M.gguf"], "") == ["m-Q5_K_M.gguf"]

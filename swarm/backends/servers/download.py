@@ -26,7 +26,7 @@ from swarm.core.events import Activity, Event, Notice
 from swarm.core.files import write_atomic
 
 CACHE = Path(constants.HF_HUB_CACHE)
-USUAL_QUANTISATIONS = ["Q4_K_M", "Q8_0", ""]
+USUAL_QUANTISATIONS = ["Q4_K_M", "Q5_K_M", "Q4_K_S", "Q6_K", "Q4_0", "Q8_0", ""]
 CONVERTIBLE = "HuggingFaceTB/SmolLM2-"
 SOURCE_FILES = ["model.safetensors", "config.json", "tokenizer.json", "tokenizer_config.json"]
 _PART = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
@@ -40,7 +40,8 @@ def pick_gguf(files: list[str], quantisation: str) -> list[str]:
     """One whole file if there is one, or else the parts of a split one, in order."""
     models = sorted(file for file in files if file.endswith(".gguf") and "mmproj" not in file)
     for wanted in [quantisation] if quantisation else USUAL_QUANTISATIONS:
-        matching = [file for file in models if _PART.sub("", file).lower().endswith(f"{wanted.lower()}.gguf")]
+        ending = re.compile(rf"(?i)(?<![a-z0-9]){re.escape(wanted)}\.gguf$" if wanted else "")
+        matching = [file for file in models if ending.search(_PART.sub("", file))]
         if matching:
             best = min(matching, key=len)
             return [file for file in matching if file == best or _PART.sub("-", file) == _PART.sub("-", best)]
