@@ -110,7 +110,9 @@ def install(pins):
     UNFINISHED.touch()
     pip = ["pip", "install", "--quiet", "--disable-pip-version-check"]
     if not PYTHON.exists() or "uv" not in in_venv():
-        if not PYTHON.exists() or "pip" not in in_venv():  # new, cut short, or its Python has been removed
+        if PYTHON.exists() and "pip" not in in_venv():  # cut short, or made by uv
+            run(PYTHON, "ensurepip", check=False)
+        if not PYTHON.exists() or "pip" not in in_venv():  # new, broken, or its Python has been removed
             for folder in (PYTHON.parent, VENV / "lib"):
                 shutil.rmtree(folder, ignore_errors=True)
             run(Path(getattr(sys, "_base_executable", sys.executable)), "venv", VENV)
