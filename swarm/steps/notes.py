@@ -47,7 +47,7 @@ async def notes_step(work: Work) -> str:
 
 async def _queries(work: Work) -> list[str]:
     """The model sees only the goal's prose here, so no file's contents can reach a search engine."""
-    prose = shorten(re.sub(r"(?s)```.*?(?:```|$)", " ", work.run.order.goal), 1500)
+    prose = shorten(re.sub(r"(?s)(```|~~~).*?(?:\1|$)", " ", work.run.order.goal), 1500)
     ask = 'Write up to three short web searches that would help to program this. Reply as {"queries": [...]}.'
     try:
         return (
