@@ -29,23 +29,7 @@ def begin(project: Project, order: Order, start: Start) -> None:
     if stored and is_follow_up and order.source != stored.source:
         remedy = "Leave out --from to go on from the project's own files, or start over with --no-resume."
         raise UsageError(f"The project {project.name!r} did not start from {order.source}.", remedy)
-    origin = store.get(Origin) if is_follow_up else None
-    files: dict[str, File | None] = {}
-    if start == "over":
-        files = {**dict.fromkeys(workspace.paths()), **({} if order.source else _as_the_user_began(project))}
-    edited = set() if start == "over" else workspace.history.edited_by_hand()
-    source: dict[str, File] = {}
-    if order.source and not is_follow_up:
-        origin = origin_of(Path(order.source))
-        source = intake.read_tree(Path(order.source), is_tracked=origin is not None)
-    inputs = intake.read_inputs(order.inputs)
-    intake.refuse_clashes(inputs, source)
-    if start != "over":
-        intake.refuse_clashes(inputs, _in_the_way(project, order, edited))
-    files |= {path: file for path, file in (source | inputs).items() if path not in edited}
-    if origin:
-        brought_in = inputs.keys() - (workspace.paths() if is_follow_up else source)
-        origin = origin.model_copy(update={"inputs": sorted({*origin.inputs, *brought_in})})
+    files, origin = _take_in(project, order, start)
 
     def place_order() -> None:
         milestones.mark(project, f"the goal: {order.goal}")
@@ -102,6 +86,27 @@ def _forget_agreements(project: Project, edited: list[str]) -> None:
     if plan and evidence and any(file.path in edited for file in plan.files):
         tasks = {task: each.model_copy(update={"agreements": []}) for task, each in evidence.tasks.items()}
         project.store.put(EvidenceByTask(tasks=tasks))
+
+
+def _take_in(project: Project, order: Order, start: Start) -> tuple[dict[str, File | None], Origin | None]:
+    """What changes in `src/` before the crew starts, and the repository that it comes from."""
+    workspace, is_follow_up = project.workspace, start == "follow_up"
+    origin = project.store.get(Origin) if is_follow_up else None
+    source: dict[str, File] = {}
+    if order.source and not is_follow_up:
+        origin = origin_of(Path(order.source))
+        source = intake.read_tree(Path(order.source), is_tracked=origin is not None)
+    inputs = intake.read_inputs(order.inputs)
+    intake.refuse_clashes(inputs, source)
+    if origin:
+        brought_in = inputs.keys() - (workspace.paths() if is_follow_up else source)
+        origin = origin.model_copy(update={"inputs": sorted({*origin.inputs, *brought_in})})
+    if start == "over":
+        first = {} if order.source else _as_the_user_began(project)
+        return {**dict.fromkeys(workspace.paths()), **first, **source, **inputs}, origin
+    edited = workspace.history.edited_by_hand()
+    intake.refuse_clashes(inputs, _in_the_way(project, order, edited))
+    return {path: file for path, file in (source | inputs).items() if path not in edited}, origin
 
 
 def _in_the_way(project: Project, order: Order, edited: set[str]) -> dict[str, File | None]:
