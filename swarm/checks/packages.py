@@ -30,7 +30,8 @@ _NAMED_IN_GOAL = [
     rf"{_USE} ({_PINNED}(?:(?:, ?| and |, and ){_PINNED}){{0,20}})",
 ]
 _OWN_INDEX = re.compile(
-    r"(?m)^[ \t]*(?:-i\b|(?:--)?(?:extra-)?index-url|--no-index|\[\[tool\.(?:uv\.index|poetry\.source|pdm\.source)]])"
+    r"(?m)^[ \t]*(?:-[if]\b|(?:--)?(?:(?:extra-)?index-url|find-links|no-index)|index *= *\["
+    r"|\[\[tool\.(?:uv\.index|poetry\.source|pdm\.source)]])"
 )
 _ORDINARY = {"a", "an", "and", "the", "or", "to", "for", "of", "in", "no", "none", "only", "any", "standard", "same"}
 _ORDINARY |= {"python", "built-in", "builtin", "stdlib", "existing", "that", "it", "then", "from", "with", "is"}

@@ -11,6 +11,7 @@ from swarm.jobs.gate import judge
 from swarm.presets.catalog import load_presets
 from swarm.project.branch import origin_of
 from swarm.project.records import Order
+from swarm.project.tree import is_secret
 from swarm.roles.catalog import load_roles
 from swarm.ui.wizard.choices import Choices
 
@@ -93,6 +94,9 @@ def places(choices: Choices) -> dict[str, Any]:
     inputs = [path.expanduser().absolute() for path in choices.inputs]
     if absent := [path for path in inputs if not path.exists()]:
         raise UsageError(f"The input {absent[0]} does not exist.", "Check the path.")
+    if secret := [path for path in inputs if is_secret(path.name) or is_secret(path.resolve().name)]:
+        problem = f"The input {secret[0]} is named like a file of secrets, and a model could come to see it."
+        raise UsageError(problem, "Give a copy without the secrets, under another name.")
     if len({path.name for path in inputs}) < len(inputs):
         raise UsageError("Two inputs have the same name.", "Rename one, or give the folder that holds both.")
     if inputs:

@@ -13,14 +13,13 @@ from swarm.checks.verdict import Facts, judge
 from swarm.core.events import Activity, ChecksRan
 from swarm.core.text import counted
 from swarm.project import tree
-from swarm.project.history import File
+from swarm.project.history import RESULTS, File
 from swarm.project.records import Failure, Outcome, Plan
 from swarm.steps import reading
 from swarm.steps.readme import set_up_commands, test_commands
 from swarm.steps.work import Run
 
 _NETWORK_MODULES = {"requests", "httpx", "aiohttp", "urllib.request", "urllib3", "http.client"}
-RESULTS_AUTHOR = "results"
 
 
 async def conclude(run: Run) -> Outcome:
@@ -41,14 +40,7 @@ async def conclude(run: Run) -> Outcome:
     ):
         verdict, reason = "unconfirmed", "Nothing fails, but the model made no change to the code."
     shown = await demonstrate(checker, sources)
-    authors = workspace.history.authors()
-    produced = {
-        path: File(content)
-        for path, content in shown.produced.items()
-        if authors.get(path, RESULTS_AUTHOR) == RESULTS_AUTHOR and not tree.is_test(path)
-    }
-    workspace.commit(produced, order.round, RESULTS_AUTHOR, "What the program produced")
-    delivered = [f"Running the finished program left {', '.join(produced)} in src/."] if produced else []
+    delivered = _keep_results(run, shown.produced)
     return Outcome(
         verdict=verdict,
         reason=reason,
@@ -63,6 +55,19 @@ async def conclude(run: Run) -> Outcome:
         checks_passed=results.passed,
         checks_total=len(results.checks),
     )
+
+
+def _keep_results(run: Run, produced: dict[str, bytes]) -> list[str]:
+    """What the program wrote replaces only earlier results. Returns remarks on it."""
+    workspace = run.project.workspace
+    authors = workspace.history.authors()
+    taken = {path for path in workspace.paths() if authors[path] != RESULTS}
+    files = {path: File(content) for path, content in produced.items() if not (path in taken or tree.is_test(path))}
+    workspace.commit(files, run.order.round, RESULTS, "What the program produced")
+    remarks = [f"Running the finished program left {', '.join(files)} in src/."] * bool(files)
+    if rewritten := sorted(taken & produced.keys()):
+        remarks.append(f"The program also rewrites {', '.join(rewritten)}, which src/ holds unchanged.")
+    return remarks
 
 
 def _facts(run: Run, checker: Checker, sources: Sources, results: Results, evidence: Evidence) -> Facts:

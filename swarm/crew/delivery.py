@@ -10,10 +10,10 @@ from swarm.checks.sources import Sources
 from swarm.core.events import Activity
 from swarm.core.invocation import command_line
 from swarm.core.text import counted
-from swarm.project import tree
+from swarm.project import milestones, tree
 from swarm.project.branch import Origin, branch_name, move_branch
 from swarm.project.git import Conflict, Git, GitError, Worktree
-from swarm.project.history import USER, History, Version
+from swarm.project.history import RESULTS, USER, History, Version
 from swarm.project.records import Failure, Outcome, Plan
 from swarm.steps import reading
 from swarm.steps.work import Run
@@ -64,7 +64,7 @@ async def _make_branch(run: Run, origin: Origin, outcome: Outcome) -> tuple[str,
         return f"No branch was made, since {inner[0]} is in a submodule. Take the changes from `{diff}`.", []
     run.store.record(Activity(phase="checking", detail=f"the branch {name}"))
     with git.worktree(run.project.root.resolve() / "_worktree", origin.base) as worktree:
-        start, last = _commit_goals(worktree, origin, history)
+        start, last = _commit_goals(worktree, origin, history, _private(run, git))
         if start == last:
             return f"There is no change to put on {name}.", []
         try:
@@ -88,7 +88,19 @@ def _changed_in_submodules(git: Git, origin: Origin, history: History) -> list[s
     return [path for round in origin.goals for path in history.spans(round) if path.startswith(submodules)]
 
 
-def _commit_goals(worktree: Worktree, origin: Origin, history: History) -> tuple[str, str]:
+def _private(run: Run, git: Git) -> set[str]:
+    """What stays off the branch: the user's secrets, data that git does not have, and results made from it."""
+    authors = run.project.workspace.history.authors()
+    inputs = {Path(path).name for order in milestones.orders(run.store) for path in order.inputs}
+    inputs -= set(git.paths("ls-files"))
+    return {
+        path
+        for path, author in authors.items()
+        if author == RESULTS or (author == USER and (path in inputs or tree.is_secret(path)))
+    }
+
+
+def _commit_goals(worktree: Worktree, origin: Origin, history: History, private: set[str]) -> tuple[str, str]:
     """Returns the commit that the goals start from, and the last. They are made anew from the project's history each
     time, so a goal that was resumed is still one commit, and one that was undone is none."""
     steps = []
@@ -102,7 +114,6 @@ def _commit_goals(worktree: Worktree, origin: Origin, history: History) -> tuple
     worktree.write(dict.fromkeys(origin.prefix + path for path in origin.deleted))
     commits, snapshots = [], history.snapshots()
     users = {path for path, author in history.authors().items() if author == USER}
-    private = {*origin.inputs, *filter(tree.is_secret, users)}
     old: dict[str, Version] = {}
     for snapshot, message in steps:
         new = history.tree(snapshot)

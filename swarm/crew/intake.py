@@ -42,7 +42,7 @@ def _as_git_sees_it(folder: Path) -> Iterator[str]:
 
 def read_inputs(inputs: Sequence[str]) -> dict[str, File]:
     """By name, as they lie in `src/`."""
-    paths = (path for path in map(Path, inputs) if path.is_file() and not tree.is_secret(path.name))
+    paths = (path for path in map(Path, inputs) if path.is_file())
     return {path.name: read_file(path) for path in paths if path.stat().st_size <= COPIED_INPUT_BYTES}
 
 

@@ -53,8 +53,8 @@ def go_on(project: Project, changes: dict[str, object], examples: list[str]) -> 
     assert order
     edited = workspace.sync(order.round)
     new = [example for example in examples if example not in order.examples]
-    baseline, authors = store.get(Baseline) or Baseline(), workspace.history.authors()
-    stale = [p for p in workspace.paths() if new and tree.is_test(p) and p not in baseline.files and authors[p] != USER]
+    baseline = store.get(Baseline) or Baseline()
+    stale = {*filter(tree.is_test, workspace.paths())} - baseline.files - workspace.users_paths() if new else set()
     has_budget = any(key.startswith("budget") for key in changes)
 
     def reopen() -> None:
@@ -98,9 +98,6 @@ def _take_in(project: Project, order: Order, start: Start) -> tuple[dict[str, Fi
         source = intake.read_tree(Path(order.source), is_tracked=origin is not None)
     inputs = intake.read_inputs(order.inputs)
     intake.refuse_clashes(inputs, source)
-    if origin:
-        brought_in = inputs.keys() - (workspace.paths() if is_follow_up else source)
-        origin = origin.model_copy(update={"inputs": sorted({*origin.inputs, *brought_in})})
     if start == "over":
         first = {} if order.source else _as_the_user_began(project)
         return {**dict.fromkeys(workspace.paths()), **first, **source, **inputs}, origin
@@ -111,22 +108,18 @@ def _take_in(project: Project, order: Order, start: Start) -> tuple[dict[str, Fi
 
 def _in_the_way(project: Project, order: Order, edited: set[str]) -> dict[str, File | None]:
     """What `src/` holds under the names of new inputs. The unedited copy of an earlier input may give way."""
-    history, earlier = project.workspace.history, {path for each in _orders(project) for path in each.inputs}
+    history = project.workspace.history
+    earlier = {path for each in milestones.orders(project.store) for path in each.inputs}
     copies = {Path(path).name for path in earlier} - edited
+    copies -= {name for name in copies if order.source and Path(order.source, name).exists()}
     names = {Path(path).name for path in order.inputs if path not in earlier} - copies
     return {name: history.file_at(name, history.head()) for name in names}
 
 
 def _settings_of_undone_goal(project: Project) -> dict[str, object]:
     """Undoing the first goal does not forget where the code came from."""
-    orders = _orders(project)
+    orders = milestones.orders(project.store)
     return orders[-1].model_dump(include={"source", "python", "test_command"}) if orders else {}
-
-
-def _orders(project: Project) -> list[Order]:
-    """All so far, even those that were undone."""
-    passed = (each.state[Order.__name__] for each in milestones.milestones(project.store) if each.round)
-    return [*map(Order.model_validate_json, passed), *filter(None, [project.store.get(Order)])]
 
 
 def _as_the_user_began(project: Project) -> dict[str, File]:

@@ -17,7 +17,6 @@ class Origin(Data):
     branch: str | None  # that the user was on
     base: str  # the commit that they were on
     deleted: list[str]  # in that commit, but no longer on their disk
-    inputs: list[str] = []  # the names of data that was copied in from elsewhere, and stays off the branch
     goals: dict[int, str] = {}  # those in force, by round
     tip: str | None = None  # where the last delivery left the branch
     onto: str | None = None  # the commit that it was rebased on then

@@ -10,6 +10,7 @@ from swarm.project.store import Store
 
 USER = "you"  # the author of snapshots that no task made
 UNDO = "(undo)"  # the author of those that only bring back earlier versions
+RESULTS = "results"  # the author of what the finished program wrote
 BY_HAND = "your edits"  # the label of those that record what the user changed in `src/`
 START_OVER = "Start over"  # the label of the one in which the user throws the work away
 

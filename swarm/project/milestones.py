@@ -49,6 +49,12 @@ def next_round(store: Store) -> int:
     return 1 + max([current_round(store), *(each.round for each in milestones(store))])
 
 
+def orders(store: Store) -> list[Order]:
+    """All so far, even those that were undone."""
+    passed = (each.state[Order.__name__] for each in milestones(store) if each.round)
+    return [*map(Order.model_validate_json, passed), *filter(None, [store.get(Order)])]
+
+
 def files_to_restore(project: Project, milestone: Milestone) -> tuple[dict[str, File | None], list[str]]:
     """Each file that swarm has changed since, as it was just before. Also those that the user went on to edit."""
     history = project.workspace.history

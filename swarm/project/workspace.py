@@ -26,6 +26,11 @@ class Workspace:
     def paths(self) -> list[str]:
         return sorted(self.history.tree(self.history.head()))
 
+    def users_paths(self) -> set[str]:
+        """The files that are there as the user gave or left them."""
+        authors = self.history.authors()
+        return {path for path in self.paths() if authors[path] == USER}
+
     def read(self, path: str, snapshot: int | None = None) -> str:
         """A file's text with `\\n` line ends, or "" if there is none. Bytes that are not UTF-8 survive `encode`."""
         file = self._on_disk(path) if snapshot is None else self.history.file_at(path, snapshot)

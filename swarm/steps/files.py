@@ -11,7 +11,6 @@ from swarm.drafting.outline import outline
 from swarm.drafting.prompt import Need, Section
 from swarm.drafting.reply import extract_code, is_complete
 from swarm.drafting.writer import Ask
-from swarm.project.history import USER
 from swarm.steps.plan import ensure_plan
 from swarm.steps.readme import readme
 from swarm.steps.usual_files import usual_file
@@ -23,8 +22,8 @@ _CODE_BLOCK = re.compile(r"(?ms)^ *(`{3,}|~{3,})(\w*)[^\n]*\n(.*?)(?:^ *\1`* *$|
 
 async def files_step(work: Work) -> str:
     checker = work.checker(await ensure_plan(work))
-    authors = work.run.project.workspace.history.authors()
-    kept = [path for path in work.role.named_files if authors.get(path) == USER]
+    users = work.run.project.workspace.users_paths()
+    kept = [path for path in work.role.named_files if path in users]
     written = []
     for path in (path for path in work.role.named_files if path not in kept):
         if text := await (readme(work, checker) if path == "README.md" else _other(work, checker, path)):

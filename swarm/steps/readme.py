@@ -16,6 +16,7 @@ from swarm.drafting.outline import outline
 from swarm.drafting.prompt import Section
 from swarm.drafting.reply import extract_code
 from swarm.drafting.writer import Ask
+from swarm.project.branch import Origin
 from swarm.project.history import USER
 from swarm.project.records import Plan, PlannedFile, Transcript
 from swarm.steps.reading import source_files
@@ -48,13 +49,15 @@ async def readme(work: Work, checker: Checker) -> str:
     title = f"# {project_title(work, plan)}"
     summary = await _summary(work, plan, title)
     shown = await demonstrate(checker, sources)
-    starts = [command for command in shown.commands if command not in (each.command for each in shown.transcripts)]
+    is_private = work.run.order.inputs and work.run.store.get(Origin)  # output would put the data on the branch
+    transcripts = [] if is_private else shown.transcripts
+    starts = [command for command in shown.commands if command not in (each.command for each in transcripts)]
     tests = test_commands(checker, sources)
     readable = [file.path for file in plan.files if work.role.may_read(file.path)]
     reference = "\n\n".join(filter(None, (_reference(path, sources, plan) for path in readable)))
     sections = {
         "Set-up": [_block(set_up_commands(sources), "sh")],
-        "Usage": [_block(starts, "sh"), _session(shown.transcripts)],
+        "Usage": [_block(starts, "sh"), _session(transcripts)],
         "Reference": [_block([reference], checker.toolchains.language_of(plan.entry))] * (plan.kind == "library"),
         "Files": ["\n".join(f"- `{f.path}`: {shorten(f.purpose, 200)}" for f in plan.files if f.purpose.strip())]
         * (len(plan.files) > 1),

@@ -12,7 +12,6 @@ from swarm.checks.demonstration import PORT, service_command
 from swarm.checks.packaging import third_party_imports
 from swarm.checks.surface import Surface
 from swarm.core.files import read_toml
-from swarm.project.history import USER
 from swarm.project.records import Plan
 from swarm.steps import reading
 from swarm.steps.code import RUN_WITH
@@ -29,7 +28,8 @@ class Usual(NamedTuple):
 def usual_file(work: Work, checker: Checker, path: str) -> Usual:
     row = read_toml(Path(__file__).with_suffix(".toml")).get(path, {})
     language = checker.toolchains.language_of(checker.surface.plan.entry)
-    if language not in row.get("only_for", [language]) or (path == "requirements.txt" and _has_own_packaging(work)):
+    is_covered = path in ("requirements.txt", "pyproject.toml") and _has_own_packaging(work)
+    if is_covered or language not in row.get("only_for", [language]):
         return Usual(is_final=True)
     if language not in row:
         return Usual()
@@ -45,7 +45,7 @@ def project_title(work: Work, plan: Plan) -> str:
 
 
 def _has_own_packaging(work: Work) -> bool:
-    return work.run.project.workspace.history.authors().get("pyproject.toml") == USER
+    return bool({"pyproject.toml", "setup.py"} & work.run.project.workspace.users_paths())
 
 
 def _values(work: Work, checker: Checker) -> dict[str, str]:

@@ -29,7 +29,6 @@ from swarm.drafting.inputs import profile_inputs
 from swarm.drafting.writer import Writer
 from swarm.project import tree
 from swarm.project.edits import undoes_an_edit
-from swarm.project.history import USER
 from swarm.project.project import Project
 from swarm.project.records import Notes, Order, Plan
 from swarm.project.store import Store
@@ -92,7 +91,9 @@ class Run:
 
     @cached_property
     def inputs(self) -> str:
-        return profile_inputs([Path(path) for path in self.order.inputs])
+        """Where there is a copy in `src/`, that is what the checks run on."""
+        copies = {path: self.project.src / path.name for path in map(Path, self.order.inputs)}
+        return profile_inputs([copy if copy.is_file() else path for path, copy in copies.items()])
 
     def role_for(self, *steps: StepKind) -> Role:
         """The crew's own role for a kind of step, or else any role that does it."""
@@ -118,8 +119,7 @@ class Run:
         ]
         data = list(dict.fromkeys([*(Path(path).name for path in self.order.inputs), *mentioned]))
         surface = Surface(plan, self.toolchains.for_file(plan.entry), plan.known | homes, data)
-        authors = workspace.history.authors()
-        by_model = frozenset(path for path in paths if tree.is_test(path) and authors[path] != USER)
+        by_model = frozenset(filter(tree.is_test, paths)) - workspace.users_paths()
         cases = [*example_cases(goal, surface), *evidence.unshipped]
         for number, earlier in enumerate([] if by_model & baseline.files else self.order.earlier_goals):
             carried = example_cases(_read_goal(earlier), surface)  # no tester has put them in a file

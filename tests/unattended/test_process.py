@@ -50,12 +50,13 @@ def order(server, goal=GOAL):
 
 
 def test_a_run_connects_only_to_its_backend_keeps_secrets_and_needs_no_utf8_locale(tmp_path, env):
-    (tmp_path / ".env").write_text("TOKEN=hunter2-private\n")
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/.env").write_text("TOKEN=hunter2-private\n")
     legacy = {"PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "LC_ALL": "C", "PYTHONIOENCODING": "cp1252"}
     (tmp_path / "goal.txt").write_text(f"{GOAL}\nName it “Σ 加”.", "utf-8")
     with ScriptedServer(SOUND) as server:
         args = [word.replace("--goal", "--goal-file") for word in order(server, "goal.txt")]
-        command = [sys.executable, "-c", WATCHED, str(server.port), *args, "--input", ".env", "--debug"]
+        command = [sys.executable, "-c", WATCHED, str(server.port), *args, "--input", "data", "--debug"]
         done = subprocess.run(command, cwd=tmp_path, env=env | legacy, capture_output=True, encoding="utf-8")
 
     assert done.returncode in (0, 4), done.stderr
