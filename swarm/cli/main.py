@@ -4,10 +4,11 @@ import argparse
 import gc
 import importlib
 import io
-import os
 import sys
+from contextlib import suppress
 
 from swarm.core.errors import Interrupted, SwarmError, UsageError, suggest
+from swarm.core.streams import discard
 
 COMMANDS = {
     "run": "build a project from a goal, resume it, or change it",
@@ -40,13 +41,19 @@ def main(argv: list[str] | None = None) -> int:
     except SwarmError as error:
         from swarm.core.text import printable
 
-        print(printable(f"swarm: {error.problem}\n{error.remedy}").rstrip(), file=sys.stderr)
+        with suppress(OSError):
+            print(printable(f"swarm: {error.problem}\n{error.remedy}").rstrip(), file=sys.stderr)
         return error.exit_code
     except KeyboardInterrupt:
         return Interrupted.exit_code
     except BrokenPipeError:  # `swarm list | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)
         return 0
+    finally:
+        try:
+            sys.stderr.flush()
+        except OSError:  # the terminal was closed
+            discard(sys.stderr)
 
 
 def command_parser(name: str) -> argparse.ArgumentParser:

@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import os
 import sqlite3
 import sys
 import time
@@ -20,6 +19,7 @@ from swarm.core.config import Config
 from swarm.core.errors import BackendError, Interrupted, SwarmError, UsageError
 from swarm.core.events import Activity, Notice, RunEnded, RunStarted
 from swarm.core.invocation import command_line
+from swarm.core.streams import discard
 from swarm.crew import rounds
 from swarm.crew.run import Options, run_project
 from swarm.project.project import Project
@@ -64,7 +64,7 @@ def _show_result(project: Project, as_json: bool) -> None:
         print_json(report_data(project)) if as_json else print_summary(project)
         sys.stdout.flush()
     except (OSError, SystemExit):  # the latter is Rich's answer to a broken pipe
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)
 
 
 async def _followed(

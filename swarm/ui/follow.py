@@ -3,9 +3,7 @@
 import asyncio
 import contextlib
 import logging
-import os
 import signal
-import sys
 import time
 from collections.abc import AsyncIterator, Iterator
 
@@ -140,16 +138,5 @@ def _contained() -> Iterator[None]:
     """No display error reaches the engine."""
     try:
         yield
-    except Exception as error:
+    except Exception:
         logging.getLogger(__name__).debug("The display failed", exc_info=True)
-        if isinstance(error, OSError):
-            _drop_stderr_if_gone()
-
-
-def _drop_stderr_if_gone() -> None:
-    """Otherwise Python would fail to flush it on exit, and replace the verdict's exit code with its own."""
-    try:
-        sys.stderr.flush()
-    except OSError:
-        with open(os.devnull, "w") as nowhere:  # noqa: PTH123
-            os.dup2(nowhere.fileno(), sys.stderr.fileno())

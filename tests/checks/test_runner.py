@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,7 @@ def outcomes(results):
 async def test_the_copy_has_the_overlay_and_inputs_but_no_secrets(runner, tmp_path):
     for path in (runner.source / "a.txt", runner.source / ".env", tmp_path / "my data.csv"):
         path.write_text("old")
-    runner.inputs = [tmp_path / "my data.csv"]
+    runner = replace(runner, inputs=[tmp_path / "my data.csv"])
     ran = await runner.command(["sh", "-c", "ls -A; cat a.txt my*; rm a.txt; echo > my*.csv"], {"a.txt": b"new"})
     assert ran.stdout == "a.txt\nmy data.csv\nnewold"
     assert (await runner.command(["sh", "-c", "echo > 'my data.csv'"])).exit_code != 0
@@ -165,13 +166,13 @@ async def test_a_borrowed_environment_imports_the_copy_not_the_editable_install(
     (runner.source / "src").mkdir()
     (runner.source / "src/lib.py").write_text("VALUE = 'original'")
     next(python.parents[1].glob("lib/*/site-packages")).joinpath("lib.pth").write_text(str(runner.source / "src"))
-    runner.environment = Environment.borrowed(python)
+    runner = replace(runner, environment=Environment.borrowed(python))
     overlay = {"src/lib.py": b"VALUE = 'copy'", **files(test_a="import lib\ndef test_a(): assert lib.VALUE == 'copy'")}
     assert outcomes(await runner.pytest([], overlay)) == {"test_a": "passed"}
 
 
 async def test_a_borrowed_environment_keeps_its_plugins(runner):
-    runner.environment = Environment.borrowed(Path(sys.executable))
+    runner = replace(runner, environment=Environment.borrowed(Path(sys.executable)))
     overlay = files(test_a="import numpy\nasync def test_a(): numpy.ones((99, 99)) @ numpy.ones(99)")
     overlay["pytest.ini"] = b"[pytest]\nasyncio_mode = auto\naddopts = -x -n 2"
     assert outcomes(await runner.pytest([], overlay, seconds_each=20)) == {"test_a": "passed"}

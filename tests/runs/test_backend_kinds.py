@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from swarm.core.events import BackendReady, RequestFinished
+from swarm.project.records import EXIT_CODES
 from tests.support.crew import CONFIG, Script, build, swarm
 from tests.support.model_server import ScriptedServer
 from tests.support.tiny_model import tiny_model  # noqa: F401
@@ -60,7 +61,7 @@ def test_a_real_llama_server_is_started_for_a_run_and_ends_with_it(run_on, tiny_
     settings = ["--type", "llama_cpp", "--gguf", tiny_model, "--context-size", "2048", "--flags=--threads 1"]
     run = run_on(*settings, options=["--roles", "coder", "--budget", "1"])
 
-    assert run.code in (0, 1), run.err  # so small a model may well be wrong
+    assert run.code in EXIT_CODES.values(), run.err  # so small a model may earn any verdict
     assert run.project.store.latest(BackendReady).window == 2048
     assert run.project.store.latest(RequestFinished).completion_tokens
     assert "def add(" in run.read("add.py")

@@ -82,11 +82,11 @@ def _code(opening, code):
 
 def run_job(folder, job, model, *args, **server_options):
     """The project's environment is kept between test runs: swarm installs the real packages into it once."""
-    goal, environment = JOBS[job], Project(folder / "projects", "p").environment
-    environment.parent.mkdir(parents=True, exist_ok=True)
-    if not environment.is_symlink():
+    goal, project = JOBS[job], Project(folder / "projects", "p")
+    if not project.exists:
+        assert project.store  # makes the folder swarm's own
         (kept := cache_dir() / "test-environments" / job).mkdir(parents=True, exist_ok=True)
-        environment.symlink_to(kept)
+        project.environment.symlink_to(kept)
     for name, text in goal.inputs.items():
         (folder / name).write_text(text, "utf-8")
     inputs = [word for name in goal.inputs for word in ("--input", name)]

@@ -89,6 +89,13 @@ def test_a_failed_run_exits_1_though_nobody_reads_its_output(tmp_path, env):
     assert "Error" not in done.stderr
 
 
+def test_an_error_keeps_its_exit_code_though_nobody_reads_its_message(env):
+    unread, output = os.pipe()
+    os.close(unread)
+    with os.fdopen(output) as stderr:
+        assert subprocess.run([sys.executable, "-m", "swarm", "nonsense"], env=env, stderr=stderr).returncode == 2
+
+
 def test_work_that_cannot_be_cancelled_does_not_hold_up_ctrl_c(env):
     done = subprocess.run([sys.executable, "-c", STUCK], env=env, capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stderr.strip()) == (130, "To go on: resume")
