@@ -13,6 +13,7 @@ from swarm.checks.examples.kinds import Call, Example, Exchange, HttpSession, Sh
 from swarm.checks.goal import Goal
 from swarm.checks.surface import Surface
 from swarm.checks.toolchains import fill
+from swarm.checks.topics import requirement_of
 from swarm.core.text import shorten
 
 # No program can print the same id or moment as the user's transcript.
@@ -26,15 +27,18 @@ def example_cases(goal: Goal, surface: Surface) -> list[Case]:
     return [
         Case(source=make_function(name, statements), origin="example", title=title_of(part), requirement=requirement)
         for index, example in enumerate(goal.examples)
-        for name, part, requirement in _parts(index, example, goal)
+        for name, part, requirement in _parts(index, example, goal, surface.plan.requirements)
         if not absent_file(part, goal, surface) and (statements := statements_of(part, surface))
     ]
 
 
-def _parts(index: int, example: Example, goal: Goal) -> Iterator[tuple[str, Example, int | None]]:
+def _parts(index: int, example: Example, goal: Goal, planned: list[str]) -> Iterator[tuple[str, Example, int | None]]:
     """HTTP exchanges form one session across sentences. Each sentence gets the session as far as its own last step."""
     name = f"test_example_{index + 1}"
     numbers = [number for number, each in enumerate(goal.requirements) if index in each.examples]
+    if index in goal.labels:
+        about = requirement_of(example, goal.labels[index], planned)
+        numbers = [0] * (len(goal.requirements) == 1) if about is None else [about]
     if isinstance(example, HttpSession):
         for number in numbers[:-1]:
             text = goal.requirements[number].text

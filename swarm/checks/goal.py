@@ -35,7 +35,9 @@ class NamedFile(Data):
 
 class Goal(Data):
     text: str
+    prose: str  # the text, with its examples blanked
     examples: list[Example]  # those of `text`, then those given apart, whose spans index their own strings
+    labels: dict[int, str]  # for each example given apart, the words before it
     files: list[NamedFile]
     signatures: list[str]
     stubs: dict[str, str]
@@ -63,17 +65,17 @@ def read_goal(text: str, examples: Sequence[str] = ()) -> Goal:
     calls += [call.model_copy(update={"span": (len(text), len(text))}) for call in apart if isinstance(call, Call)]
     named = find_signatures(blank(text, blocks), calls)
     written = _without_loose_methods(written, named)
+    prose = blank(text, [span for example in written for span in spans_of(example)])
     stubs = find_stubs(text)
     requirements = split_statements(text, written, blocks, [stub.span for stub in stubs])
-    count = len(written)
-    for string, found in given:
-        requirements.append(Statement(text=" ".join(string.split()), examples=list(range(count, count + len(found)))))
-        count += len(found)
+    labels = [_label(string, found[0]) for string, found in given for _ in found]
     raised = re.findall(rf"(?<![\w.]){EXCEPTION}", "\n".join([text, *examples]))
     return Goal(
         text=text,
+        prose=prose,
         examples=[*written, *apart],
-        files=_files(_mentions(text, written, apart), text, named),
+        labels=dict(enumerate(labels, len(written))),
+        files=_files(_mentions(prose, written, apart), text, named),
         signatures=[each.signature for each in named],
         stubs={stub.name: stub.source for stub in stubs},
         requirements=requirements,
@@ -87,6 +89,10 @@ def _read_given(string: str) -> list[Example]:
     raise UsageError(f"Cannot read the example {shorten(string, 80)!r}.", _FORMS)
 
 
+def _label(string: str, example: Example) -> str:
+    return string.strip()[: spans_of(example)[0][0]].rpartition(":")[0]
+
+
 def _without_loose_methods(examples: list[Example], named: list[Named]) -> list[Example]:
     """Leaves out `get("a") returns 1` where `get` is a method: the text does not say of which object."""
     names = {each.name for each in named}
@@ -94,13 +100,13 @@ def _without_loose_methods(examples: list[Example], named: list[Named]) -> list[
     return [each for each in examples if not (isinstance(each, Call) and each.expression.partition("(")[0] in methods)]
 
 
-def _mentions(text: str, written: list[Example], apart: list[Example]) -> list[tuple[int, str]]:
+def _mentions(prose: str, written: list[Example], apart: list[Example]) -> list[tuple[int, str]]:
     """Where source files are named. In an example only the program counts, since the others are its data."""
-    mentions = find_files(blank(text, [span for example in written for span in spans_of(example)]))
+    mentions = find_files(prose)
     for examples, is_apart in ((written, False), (apart, True)):
         for step in (step for each in examples if isinstance(each, ShellSession) for step in each.steps):
             programs = " ".join(re.findall(r"(?:\b(?:python[\d.]*|node|bash|sh) |(?:^|\| )\./)(\S+)", step.command))
-            mentions += [(len(text) if is_apart else step.span[0], path) for _, path in find_files(programs)]
+            mentions += [(len(prose) if is_apart else step.span[0], path) for _, path in find_files(programs)]
     in_folders = {path.rpartition("/")[2]: path for _, path in mentions if "/" in path}
     return sorted((at, in_folders.get(path, path)) for at, path in mentions)
 

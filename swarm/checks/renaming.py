@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 
 from swarm.checks import pycode
 from swarm.checks.cases import Case, make_function
-from swarm.checks.examples import spans_of
-from swarm.checks.examples.prose import blank
 from swarm.checks.goal import Goal
 
 _WORD = re.compile(r"[A-Za-z]+")
@@ -16,8 +14,7 @@ _WORD = re.compile(r"[A-Za-z]+")
 def renamed_examples(goal: Goal, examples: Sequence[Case], code: str) -> Iterator[Case]:
     """Each example with new words in the place of those that pass from its input to its output, stand in the code,
     and are nowhere else in the goal. Like a model's test, it may be wrong, and other versions of the code decide."""
-    prose = blank(goal.text, [span for example in goal.examples for span in spans_of(example)])
-    described = set(re.findall(r"[a-z]{2,}|(?<=[`\"'])[a-z]\b", prose.lower()))
+    described = set(re.findall(r"[a-z]{2,}|(?<=[`\"'])[a-z]\b", goal.prose.lower()))
     spelled = {node.value for node in pycode.strings_in(pycode.parse(code))}
     for example in examples:
         match example.function.body:

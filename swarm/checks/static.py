@@ -1,12 +1,15 @@
 """What is wrong with a Python file on its face: it does not parse, lacks what was asked for, or only pretends."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from swarm.checks import pycode
-from swarm.checks.examples.kinds import Call
+from swarm.checks.examples.kinds import Call, ShellSession
 from swarm.checks.goal import Goal
+
+_RESULT = re.compile(r"(?:[\w ]{1,30}[:=] ?)?(?P<number>-?[1-9]\d+(?:\.\d+)?|-?\d\.\d*[1-9]\d*)")  # `36`, `Mean: 2.5`
 
 
 class Flaw(NamedTuple):
@@ -40,6 +43,8 @@ def _blemishes(code: str, goal: Goal) -> Iterator[Flaw]:
         lines = (node.lineno for node in ast.walk(module) if isinstance(node, ast.Name) and node.id == name)
         line = min(lines, default=0)
         yield Flaw(f"NameError: name {name!r} is not defined", line, pycode.symbol_at(module, line))
+    for line in _recitals(module, goal):
+        yield Flaw("It prints the example's answer, and must work it out", line, pycode.symbol_at(module, line))
     for symbol, function in _own_work(module):
         if _is_stub(function):
             yield Flaw(f"{symbol} is only a placeholder", function.lineno, symbol)
@@ -87,3 +92,14 @@ def _memorises(function: pycode.Function, example: Call) -> bool:
         and sum(character.isalnum() for text in inputs for character in text) > 8
         for node in ast.walk(function)
     )
+
+
+def _recitals(module: ast.Module, goal: Goal) -> Iterator[int]:
+    """The lines like `print("36")`, where 36 is what an example prints. One digit may be a real base case."""
+    steps = (step for each in goal.examples if isinstance(each, ShellSession) for step in each.steps)
+    outputs = (step.output.strip() for step in steps if step.output and "version" not in step.command.lower())
+    answers = {text for text in outputs if (found := _RESULT.fullmatch(text)) and found["number"] not in goal.prose}
+    for node in ast.walk(module):
+        match node:
+            case ast.Call(ast.Name("print"), [ast.Constant(value)]) if str(value).strip() in answers:
+                yield node.lineno

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from swarm.checks.evidence import Evidence
 from swarm.checks.outcomes import Check, Results
+from swarm.checks.topics import option_for
 from swarm.core.text import counted
 from swarm.project.records import Requirement, Verdict
 
@@ -13,8 +14,6 @@ _ASKS_TO_KEEP = re.compile(
     r"(?i)^\W*(?:keep|leave|do not|don't|without|everything else|all else)\b.*\b(?:work|chang|break|same|behavio|pass)"
 )
 _ERROR = re.compile(r"\b[A-Z]\w*(?:Error|Exception)\b")
-_ADD_EXAMPLE = "Give an example of it with --example."
-_ADD_MORE = f"{AMPLE_EXAMPLES} examples of it, in the goal or with --example, would settle it."
 
 
 @dataclass(frozen=True)
@@ -79,11 +78,12 @@ def _weigh(index: int, facts: Facts) -> Requirement:
     elif facts.needs_sample and not examples:
         doubt = "Give real data or a saved response with --input and --no-resume. An invented one confirms nothing."
     elif question or not shown:
-        doubt = question or _ADD_EXAMPLE
+        doubt = question or f"Give an example of it with {option_for(index, facts.requirements)}."
     elif untested:
-        doubt = f"No check made it raise {untested[0]}. {_ADD_EXAMPLE}"
+        doubt = f"No check made it raise {untested[0]}. Give an example with {option_for(index, facts.requirements)}."
     elif agreeing < needed and len(examples) < AMPLE_EXAMPLES:
-        doubt = f"Too few independent versions of the code agree to trust this model's work. {_ADD_MORE}"
+        doubt = "Too few independent versions of the code agree to trust this model's work."
+        doubt += f" {AMPLE_EXAMPLES} examples of it would settle it, each with {option_for(index, facts.requirements)}."
     else:
         doubt = ""
     return Requirement(text=text, status="unconfirmed" if doubt else "confirmed", evidence=shown, would_settle=doubt)

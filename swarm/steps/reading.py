@@ -189,7 +189,8 @@ def _entry(goal: Goal, files: list[PlannedFile]) -> str:
 
 def _known(goal: Goal, sources: Sources, existing: list[str], files: list[PlannedFile]) -> dict[str, str]:
     """What a test may use without saying where it is."""
-    earlier_names = re.findall(r"\b(\w+)\(", " ".join([goal.text, *(each.text for each in goal.requirements)]))
+    calls = (line for each in goal.examples if isinstance(each, Call) for line in [*each.setup, each.expression])
+    earlier_names = re.findall(r"\b(\w+)\(", " ".join([goal.text, *calls]))
     found = {name: codemap.home_of(name, sources, existing) for name in list(dict.fromkeys(earlier_names))[:20]}
     near = existing if len(existing) <= 30 else [file.path for file in files if file.path in existing]
     defined = {name: path for path in near for name in pycode.definitions(pycode.parse(sources.read(path)).body)}

@@ -58,12 +58,11 @@ async def _needs_tests(work: Work, checker: Checker) -> bool:
 async def _write_tests(work: Work, checker: Checker, examples: list[Case]) -> list[Case]:
     code = "\n".join(work.sources.read(file.path) for file in checker.surface.plan.files if file.path.endswith(".py"))
     tests = [*round_trips(checker.goal.examples), *renamed_examples(checker.goal, examples, code)]
-    given = {" ".join(example.split()) for example in work.run.order.examples}
     for index, requirement in enumerate(checker.surface.plan.requirements):
         errors = [error for error in checker.goal.raises if error in requirement]
         own: list[Case] = []
         wants_a_no = _expects_only_yes([*examples, *tests])
-        for attempt in range(0 if requirement in given else TRIES):
+        for attempt in range(TRIES):
             for test in await write_test(work, checker, index, attempt, [*tests, *own], wants_a_no):
                 own += filter(None, [_grounded(work, checker, test, examples)])
             raised = [claims.expected_error(each) for test in own for each in test.function.body]

@@ -112,7 +112,6 @@ Errors raise errors.BadInput or KeyError. Thanks!"""
         ("g(x) halves.", [1]),
         ("It has a command, which is wrapped here:", [2]),
         ("Errors raise errors.BadInput or KeyError.", []),
-        ("g(4) == 2", [3]),
     ]
 
 

@@ -106,3 +106,21 @@ def test_code_that_only_memorises_the_example_does_not_pass(tmp_path):
 
     assert run.code == 1
     assert "must work for any input" in run.outcome.failures[0].detail
+
+
+@pytest.mark.parametrize(
+    ("task", "answer", "is_recital"),
+    [
+        ("the sum of 1 to 8", "36", True),
+        ("a mean", "Mean: 2.5", True),
+        ("the number 36", "36", False),
+        ("the sum of its arguments", "0", False),
+        ("a greeting", "Hello", False),
+    ],
+)
+def test_a_script_that_recites_a_number_it_should_work_out_does_not_pass(tmp_path, task, answer, is_recital):
+    goal = f"say.py prints {task}.\n$ python say.py\n{answer}"
+
+    run = coded(tmp_path, Script(files={"say.py": f"print({answer!r})\n"}), goal, "--effort", "low")
+
+    assert ["must work it out" in each.detail for each in run.outcome.failures] == [True] * is_recital
