@@ -59,7 +59,7 @@ def title_of(example: Example) -> str:
 
 
 def absent_file(example: Example, goal: Goal, surface: Surface) -> str | None:
-    """A file that a transcript reads but that nobody gave us. Its output would fail any program."""
+    """A file that a transcript reads, or its folder, that nobody gave us. Its output would fail any program."""
     if not isinstance(example, ShellSession):
         return None
     seen = set(surface.data)
@@ -67,8 +67,9 @@ def absent_file(example: Example, goal: Goal, surface: Surface) -> str | None:
         seen |= set(re.findall(r"(?:>|-o|--out\w*)[ =]*([\w./-]+)", step.command))
         name = next((word for word in step.command.split() if DATA_FILE.fullmatch(word)), None)
         is_own_store = name and re.search(rf"\b(?:keeps|stores|saves|writes)\b[^.\n]*{re.escape(name)}", goal.text)
-        if name and name.split("/")[0] not in seen and not is_own_store:
-            return name
+        top = name and (name.removeprefix("./").partition("/")[0] or name)
+        if name and not seen & {name, top} and not is_own_store:
+            return top
     return None
 
 

@@ -59,7 +59,7 @@ def read_goal(text: str, examples: Sequence[str] = ()) -> Goal:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     blocks = read_doctests(text)[1]
     blocks += [step.span for run in read_transcripts(blank(text, blocks)) for step in run]
-    written, given = read_examples(text), [(string, _read_given(string)) for string in examples]
+    written, given = read_examples(text), [_read_given(string.strip()) for string in examples]
     apart = [example for _, found in given for example in found]
     calls = [example for example in written if isinstance(example, Call)]
     calls += [call.model_copy(update={"span": (len(text), len(text))}) for call in apart if isinstance(call, Call)]
@@ -68,7 +68,7 @@ def read_goal(text: str, examples: Sequence[str] = ()) -> Goal:
     prose = blank(text, [span for example in written for span in spans_of(example)])
     stubs = find_stubs(text)
     requirements = split_statements(text, written, blocks, [stub.span for stub in stubs])
-    labels = [_label(string, found[0]) for string, found in given for _ in found]
+    labels = [label for label, found in given for _ in found]
     raised = re.findall(rf"(?<![\w.]){EXCEPTION}", "\n".join([text, *examples]))
     return Goal(
         text=text,
@@ -83,14 +83,15 @@ def read_goal(text: str, examples: Sequence[str] = ()) -> Goal:
     )
 
 
-def _read_given(string: str) -> list[Example]:
-    if found := read_examples(string.strip()):
-        return found
+def _read_given(string: str) -> tuple[str, list[Example]]:
+    """Its label, which is plain words and a colon right before an example, and its examples."""
+    if labelled := re.fullmatch(r"(?s)([\w.,'’ -]+):\s+(.+)", string):
+        found = read_examples(labelled[2])
+        if found and not labelled[2][: spans_of(found[0])[0][0]].strip("$>` "):
+            return labelled[1], found
+    if found := read_examples(string):
+        return "", found
     raise UsageError(f"Cannot read the example {shorten(string, 80)!r}.", _FORMS)
-
-
-def _label(string: str, example: Example) -> str:
-    return string.strip()[: spans_of(example)[0][0]].rpartition(":")[0]
 
 
 def _without_loose_methods(examples: list[Example], named: list[Named]) -> list[Example]:

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from swarm.checks.examples.kinds import Call, Example, HttpSession
 
@@ -10,11 +10,13 @@ LABEL_WORDS = 3
 
 
 def requirement_of(example: Example, label: str, requirements: Sequence[str]) -> int | None:
-    """The first that holds the words of its label, or else the first that names what is particular to it."""
+    """The first that holds the words of its label, or else the one that names most of it. A tie counts for none."""
     if labelled := _holding(label, requirements):
         return labelled[0]
-    patterns = (rf"(?<![\w-]){re.escape(name)}(?![\w/-])" for name in _names(example))
-    return next((at for each in patterns for at, text in enumerate(requirements) if re.search(each, text)), None)
+    marks = [(re.compile(rf"(?<![\w-]){mark}"), weight) for mark, weight in _marks(example)]
+    scores = [sum(weight for mark, weight in marks if mark.search(text)) for text in requirements]
+    best = max(scores, default=0)
+    return scores.index(best) if best and scores.count(best) == 1 else None
 
 
 def option_for(index: int, requirements: Sequence[str]) -> str:
@@ -36,11 +38,19 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+(?:\.\w+)*", text)
 
 
-def _names(example: Example) -> list[str]:
-    """The most telling first."""
+def _marks(example: Example) -> Iterator[tuple[str, int]]:
+    """Patterns for what a requirement about it would name, each with a weight for how much that tells."""
     if isinstance(example, Call):
-        return [*filter(None, [example.raises]), example.expression.partition("(")[0]]
-    if isinstance(example, HttpSession):
-        return [f"{step.method} {step.path}" for step in reversed(example.steps)]
-    commands = " ".join(step.command for step in example.steps)
-    return [*re.findall(r"(?<= )--[\w-]+", commands), *re.findall(r"\w+\.(?:py|js)\b", commands)]
+        for name in set(re.findall(r"(\w+)\(", example.expression)):
+            yield from [(rf"{name}\b", 1), (rf"{name}\(", 1)]
+        if example.raises:
+            yield rf"{re.escape(example.raises)}\b", 4
+    elif isinstance(example, HttpSession):
+        last = example.steps[-1]
+        path = re.sub(r"/\d+\b", r"/[^/ ]+", re.escape(last.path.partition("?")[0]))
+        yield rf"{last.method} {path}(?![\w/])", 1
+    else:
+        last_command = example.steps[-1].command
+        for script, subcommand in re.findall(r"(\w+\.(?:py|js))\b(?: ([a-z]+)\b)?", last_command):
+            yield from [(re.escape(script), 1), *[(rf"{subcommand}\b", 2)] * bool(subcommand)]
+        yield from ((rf"{option}(?![\w-])", 4) for option in re.findall(r"(?<= )--?[a-zA-Z][\w-]*", last_command))

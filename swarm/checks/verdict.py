@@ -14,6 +14,7 @@ _ASKS_TO_KEEP = re.compile(
     r"(?i)^\W*(?:keep|leave|do not|don't|without|everything else|all else)\b.*\b(?:work|chang|break|same|behavio|pass)"
 )
 _ERROR = re.compile(r"\b[A-Z]\w*(?:Error|Exception)\b")
+_HANDLES = re.compile(r"(?i)\b(?:exits?|prints?|catch\w*|responds?|[45]\d\d)\b")
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,9 @@ def _weigh(index: int, facts: Facts) -> Requirement:
     agreeing = min((each.candidates for each in agreements), default=1)
     needed = max([evidence.candidates_needed, *(each.needed for each in agreements)])
     question = next((each.text for each in evidence.questions if index in each.requirements), "")
-    untested = [error for error in _ERROR.findall(text) if error not in sources + _strays(error, facts)]
+    is_handled = examples and _HANDLES.search(text) and "raise" not in text  # as in "on a ValueError it exits with 2"
+    errors = [] if is_handled else _ERROR.findall(text)
+    untested = [error for error in errors if error not in sources + _strays(error, facts)]
 
     if facts.obstacle:
         doubt = facts.obstacle

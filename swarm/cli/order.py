@@ -28,6 +28,9 @@ def new_order(
         raise UsageError("There is no goal.", 'Add --goal "..." or --goal-file FILE.')
     inherited = before.model_dump(include={"inputs", "source", "python", "test_command"}) if before else {}
     settings: dict[str, Any] = inherited | settings_from(args) | places(choices)
+    if before:  # a new input joins the earlier ones, or takes the place of one with its name
+        inputs = [*(path for path in before.inputs if Path(path).exists()), *settings["inputs"]]
+        settings["inputs"] = list({Path(path).name: path for path in inputs}.values())
     if choices.source and not args.python:
         from swarm.checks.environment import find_python
 

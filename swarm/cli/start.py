@@ -1,12 +1,14 @@
 """How a command line meets what the project already holds. A run and a dry run both ask here, so they agree."""
 
 import argparse
+from pathlib import Path
 
 from swarm.cli.order import new_order, places
 from swarm.core.config import Config
 from swarm.core.errors import UsageError, suggest
 from swarm.core.invocation import command_line
 from swarm.crew.stages import task_ids
+from swarm.project import milestones
 from swarm.project.project import Project
 from swarm.project.records import Order, Outcome, Start
 from swarm.roles.catalog import load_roles
@@ -24,12 +26,22 @@ def resolve(project: Project, args: argparse.Namespace, choices: Choices, config
         _refuse_changes(stored, choices)
         _check_tasks({task.id: task.role for task in project.store.tasks()}, args.skip)
         return start, stored, ""
-    has_code = start == "follow_up" or (
-        any(project.src.glob("*")) and (start == "first" or bool(stored and stored.preset != "auto"))
-    )
+    has_code = start == "follow_up" or any(project.src.glob("*"))
+    if start == "over":
+        orders = milestones.orders(project.store)
+        inputs = {Path(path).name for each in orders for path in each.inputs}
+        has_code = bool(project.workspace.history.first_files().keys() - inputs)
+        choices = _with_the_crew_of([each for each in orders if not each.earlier_goals][-1], choices)
     order, why = new_order(args, choices, config, stored, has_code)
     _check_tasks(dict(task_ids(order.stages)), args.skip)
     return start, order, why
+
+
+def _with_the_crew_of(first: Order, choices: Choices) -> Choices:
+    """Starting over without a goal or a crew means the ones that it began with."""
+    roles = [role for stage in first.stages for role in stage] * (first.preset == "custom")
+    is_given = choices.goal or choices.preset
+    return choices if is_given else choices.model_copy(update={"preset": first.preset, "roles": roles})
 
 
 def _how_to_start(project: Project, stored: Order | None, choices: Choices) -> Start:

@@ -33,12 +33,12 @@ async def conclude(run: Run) -> Outcome:
     run.store.record(ChecksRan(passed=results.passed, total=len(results.checks)))
     facts = _facts(run, checker, sources, results, evidence)
     verdict, reason, requirements = judge(facts)
-    if (
-        run.baseline.files
-        and verdict != "failed"
-        and all(sources.read(f.path) == run.original(f.path) for f in plan.files)
-    ):
-        verdict, reason = "unconfirmed", "Nothing fails, but the model made no change to the code."
+    if run.baseline.files and verdict != "failed":
+        before = sources.with_changes({file.path: run.original(file.path) for file in plan.files})
+        if all(sources.read(path) == text for path, text in before.changed.items()):
+            verdict, reason = "unconfirmed", "Nothing fails, but the model made no change to the code."
+        elif verdict == "passed" and await _passed_before(checker, before, facts):
+            verdict, reason = "unconfirmed", "Your examples held before the change too. Add one that shows it."
     shown = await demonstrate(checker, sources)
     delivered = _keep_results(run, shown.produced)
     return Outcome(
@@ -55,6 +55,14 @@ async def conclude(run: Run) -> Outcome:
         checks_passed=results.passed,
         checks_total=len(results.checks),
     )
+
+
+async def _passed_before(checker: Checker, before: Sources, facts: Facts) -> bool:
+    """Whether the only evidence for a change is examples that the code met without it."""
+    examples = [case for case in checker.cases if case.origin == "example"]
+    if facts.reshapes or facts.fixed or facts.evidence.blind_tests or not examples:
+        return False
+    return all(check.passed for check in await checker.run_cases(before, examples))
 
 
 def _keep_results(run: Run, produced: dict[str, bytes]) -> list[str]:
@@ -79,6 +87,7 @@ def _facts(run: Run, checker: Checker, sources: Sources, results: Results, evide
         obstacle = f"No toolchain here runs {plan.entry}. Give --test-cmd, or add a toolchain to config.toml."
     elif baseline.suite_is_broken:
         obstacle = "The project's own tests do not load here. Name its environment with --python, or give --test-cmd."
+    obstacle += " Then start over with --no-resume." * bool(obstacle)  # what was there is checked only at the start
     imported = {module for file in plan.files for module in pycode.imported_modules(sources.read(file.path))}
     own_data = re.search(rf"(?i)\b(?:my|our) (?:\w+ ){{0,3}}{DATA_FILE.pattern}", goal.text)
     is_new = [
@@ -109,9 +118,8 @@ def _remarks(run: Run, checker: Checker, sources: Sources) -> list[str]:
             remarks.append(f"Could not run `{title_of(example)}`: give {name} with --input and --no-resume.")
     code = "\n".join(sources.read(file.path) for file in checker.surface.plan.files)
     for package in sorted(name for name in run.supplier.refused if name in code):
-        remarks.append(
-            f"Did not install {package}, which is not a well-known package. If you trust it, name it in the goal."
-        )
+        remedy = f'If you trust it, add "pip install {package}" to the goal.'
+        remarks.append(f"Did not install {package}, which is not a well-known package. {remedy}")
     set_aside = run.baseline.set_aside
     for why in dict.fromkeys(set_aside.values()):
         tests = [test for test, reason in set_aside.items() if reason == why]

@@ -10,11 +10,14 @@ from swarm.crew.controls import Unheard
 from swarm.crew.foreman import Assignments
 from swarm.crew.manager import Decisions
 from swarm.crew.stages import task_ids
+from swarm.drafting.budget import Budget
 from swarm.project import milestones, tree
 from swarm.project.branch import Origin, origin_of
 from swarm.project.history import START_OVER, USER, File
 from swarm.project.project import Project
 from swarm.project.records import Earlier, Notes, Order, Outcome, Plan, Start
+
+_SEARCH = {"budget_tokens", "budget_seconds", "effort", "seed"}
 
 
 def begin(project: Project, order: Order, start: Start) -> None:
@@ -48,36 +51,44 @@ def begin(project: Project, order: Order, start: Start) -> None:
 
 
 def go_on(project: Project, changes: dict[str, object], examples: list[str]) -> None:
-    """The stored round, with what the flags changed. New examples send finished work back to the coder and tester."""
-    store, workspace, order = project.store, project.workspace, project.store.get(Order)
-    assert order
-    edited = workspace.sync(order.round)
-    new = [example for example in examples if example not in order.examples]
-    baseline = store.get(Baseline) or Baseline()
-    stale = {*filter(tree.is_test, workspace.paths())} - baseline.files - workspace.users_paths() if new else set()
-    has_budget = any(key.startswith("budget") for key in changes)
+    """The stored round, with what the flags changed. New examples send finished work back to the crew, as does a
+    change to the search after a run that did not pass."""
+    store, workspace, stored = project.store, project.workspace, project.store.get(Order)
+    assert stored
+    edited = workspace.sync(stored.round)
+    new = [example for example in examples if example not in stored.examples]
+    order = stored.model_copy(update={**changes, "examples": [*stored.examples, *new]})
+    outcome, baseline = store.get(Outcome), store.get(Baseline)
+    searches_anew = order.model_dump(include=_SEARCH) != stored.model_dump(include=_SEARCH)
+    is_sent_back = bool(new or (searches_anew and outcome and outcome.verdict != "passed"))
+    if is_sent_back and Budget(order, store).is_spent:
+        raise UsageError("This goal's budget is spent, so the crew cannot go back to work.", "Give a larger --budget.")
+    stale = {*filter(tree.is_test, workspace.paths())} - workspace.users_paths() if is_sent_back else set()
 
     def reopen() -> None:
-        store.put(order.model_copy(update={**changes, "examples": [*order.examples, *new]}))
+        if new:
+            milestones.mark(project, f"the example: {new[0]}")
+        store.put(order)
         store.forget(Outcome)
-        if store.get(Baseline):
+        if baseline:
             store.put(baseline.without_tests_in(edited))
         for task in store.tasks():
-            was_cut_short = task.status == "skipped" and has_budget and "budget" in task.handoff
-            if task.status == "running" or was_cut_short or (new and task.status == "done"):
+            was_cut_short = task.status == "skipped" and "budget" in task.handoff and (searches_anew or is_sent_back)
+            if task.status == "running" or was_cut_short or (is_sent_back and task.status == "done"):
                 store.reset_task(task.id)
-        if new:
-            kept = {"built", "drafts_right", "drafts_wrong"}
-            evidence = (store.get(EvidenceByTask) or EvidenceByTask()).tasks
-            store.put(
-                EvidenceByTask(
-                    tasks={task: Evidence(**each.model_dump(include=kept)) for task, each in evidence.items()}
-                )
-            )
+        if is_sent_back:
+            _forget_what_tests_showed(project)
         elif edited:
             _forget_agreements(project, edited)
 
-    workspace.commit(dict.fromkeys(stale), order.round, "examples", "Make way for new tests", reopen)
+    removed = dict.fromkeys(stale - (baseline or Baseline()).files)
+    workspace.commit(removed, order.round, "examples", "Make way for new tests", reopen)
+
+
+def _forget_what_tests_showed(project: Project) -> None:
+    kept, evidence = {"built", "drafts_right", "drafts_wrong"}, project.store.get(EvidenceByTask) or EvidenceByTask()
+    tasks = {task: Evidence(**each.model_dump(include=kept)) for task, each in evidence.tasks.items()}
+    project.store.put(EvidenceByTask(tasks=tasks))
 
 
 def _forget_agreements(project: Project, edited: list[str]) -> None:
@@ -99,7 +110,7 @@ def _take_in(project: Project, order: Order, start: Start) -> tuple[dict[str, Fi
     inputs = intake.read_inputs(order.inputs)
     intake.refuse_clashes(inputs, source)
     if start == "over":
-        first = {} if order.source else _as_the_user_began(project)
+        first = {} if order.source else project.workspace.history.first_files()
         return {**dict.fromkeys(workspace.paths()), **first, **source, **inputs}, origin
     edited = workspace.history.edited_by_hand()
     intake.refuse_clashes(inputs, _in_the_way(project, order, edited))
@@ -120,9 +131,3 @@ def _settings_of_undone_goal(project: Project) -> dict[str, object]:
     """Undoing the first goal does not forget where the code came from."""
     orders = milestones.orders(project.store)
     return orders[-1].model_dump(include={"source", "python", "test_command"}) if orders else {}
-
-
-def _as_the_user_began(project: Project) -> dict[str, File]:
-    history = project.workspace.history
-    first = next((snapshot.id for snapshot in history.snapshots() if snapshot.author != USER), history.head() + 1)
-    return {path: history.file(version) for path, version in history.tree(first - 1).items()}

@@ -87,8 +87,11 @@ async def _on_backend(
         while unheard := store.get(Unheard):
             with store.transaction():
                 store.forget(Unheard)
-                task = foreman.assign_again(run.role_for("code", "refactor").name, " ".join(unheard.lines))
-            await foreman.perform(task)
+                tasks = [foreman.assign_again(run.role_for("code", "refactor").name, " ".join(unheard.lines))]
+                if run.has_step("tests") and set(unheard.lines) & set(run.order.examples):
+                    tasks.append(foreman.assign_again(run.role_for("tests").name, ""))  # who ships the examples
+            for task in tasks:
+                await foreman.perform(task)
         if run.budget.is_spent:
             store.record(Notice(text="The budget is spent. The best so far is delivered.", level="warning"))
         outcome = await deliver(run, await conclude(run))
