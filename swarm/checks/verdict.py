@@ -12,6 +12,7 @@ from swarm.project.records import Requirement, Verdict
 AMPLE_EXAMPLES = 3  # so many of the user's own need no second opinion
 _ASKS_TO_KEEP = re.compile(
     r"(?i)^\W*(?:keep|leave|do not|don't|without|everything else|all else)\b.*\b(?:work|chang|break|same|behavio|pass)"
+    r"|^\W*(?:\w+ )?behaviou?r (?:must|should) (?:not change|stay|remain)"
 )
 _ERROR = re.compile(r"\b[A-Z]\w*(?:Error|Exception)\b")
 _HANDLES = re.compile(r"(?i)\b(?:exits?|prints?|catch\w*|responds?|[45]\d\d)\b")

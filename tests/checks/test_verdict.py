@@ -68,3 +68,11 @@ def test_the_same_code_drawn_twice_counts_once_against_a_test():
     assert against(0, [version("1"), version("1")]) == 1
     assert against(0, [version("1"), version("2")]) == 2
     assert against(0, [version("1"), version("2"), Behaviour([Observation("3", holds=True)], "")]) == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("Its behaviour must not change.", "passed"), ("Keep it working.", "passed"), ("Use sum().", "unconfirmed")],
+)
+def test_earlier_tests_confirm_only_that_behaviour_is_kept(text, expected):
+    assert verdict([Check("t", "t", "user", True)], text, {"reshapes": True}) == expected
