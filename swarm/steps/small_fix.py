@@ -61,6 +61,7 @@ class _Hunt:
                 candidate = sources.with_changes({suspect.path: code})
                 if await self._fixes(candidate, suspect, strategy, set(failed)):
                     return candidate
+                self.work.evidence.drafts_wrong += 1  # so that its review of the fix is not taken on trust
         return None
 
     async def _proposals(

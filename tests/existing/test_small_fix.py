@@ -64,6 +64,22 @@ def test_a_weak_model_fixes_one_token_and_no_other_byte_changes(tmp_path):
     assert not any("max(" in asked.prompt + asked.prefill for asked in run.requests[1:])
 
 
+def test_a_model_that_fumbled_the_fix_cannot_fail_it_in_review(tmp_path):
+    finding = {"findings": [{"quote": "def postage(prices, abroad=False):", "problem": "It should be dearer."}]}
+    review = Script(
+        tests={"": "def test_finding():\n    assert postage([1]) == 99\n"},
+        answers={"findings": finding, "real": {"reason": "It is too cheap.", "real": True}},
+    )
+
+    def answer(asked):
+        is_review = asked.schema or "pytest test function" in asked.prompt
+        return (
+            review(asked) if is_review else "I see nothing wrong." if "has a problem" in asked.prompt else weak(asked)
+        )
+
+    assert fix(tmp_path, answer, BROKEN, "--roles", "refactorer,reviewer").code == 0
+
+
 def test_a_good_model_is_asked_once(tmp_path):
     run = fix(tmp_path, Script(repairs={"shop.py": SHOP[SHOP.index("def postage") :]}))
 
