@@ -81,6 +81,15 @@ def fix_names(code: str, path: str, surface: Surface) -> str:
     return code
 
 
+def with_real_name(code: str, problem: str, data: list[str]) -> str | None:
+    """A model tidies `My Sales.csv` into `my_sales.csv`, and then fails to open it."""
+    missing = re.search(r"No such file or directory: '([^']+)'", problem)
+    names = {re.sub(r"[\W_]", "", name.lower()): name for name in data}
+    if not missing or not (real := names.get(re.sub(r"[\W_]", "", missing[1].lower()))):
+        return None
+    return re.sub(rf"([\"']){re.escape(missing[1])}\1", lambda _: repr(real), code)
+
+
 def _unhide_methods(code: str) -> str:
     """`self.count = 0` hides the method `count`, so the attribute gets an underscore."""
     for owner in (node for node in reversed(pycode.parse(code).body) if isinstance(node, ast.ClassDef)):

@@ -18,6 +18,7 @@ from swarm.drafting import openings, wording
 from swarm.drafting.blame import Unit, suspects
 from swarm.drafting.budget import BudgetSpent, Depth
 from swarm.drafting.drafter import Draft, Drafter, Edit
+from swarm.drafting.mend import with_real_name
 from swarm.drafting.near_miss import relaid
 from swarm.drafting.slips import corrections
 
@@ -92,7 +93,7 @@ class Search:
             return candidate
         failure, (unit, *_) = self.blame(candidate)
         is_ours = unit.path.endswith(".py") and not self.drafter.original(unit.path)
-        if failure.origin == "example" and is_ours:
+        if is_ours:
             async for kind, code in self._edits(candidate, failure, unit):
                 draft = await self.drafter.edit(kind, unit, self.attempts - 1, code)
                 edited = await self.judge(draft, candidate.sources, candidate)
@@ -103,6 +104,10 @@ class Search:
     async def _edits(self, candidate: Candidate, failure: Check, unit: Unit) -> AsyncIterator[tuple[Edit, str]]:
         checker, sources = self.drafter.checker, candidate.sources
         code = sources.read(unit.path)
+        if renamed := with_real_name(code, failure.problem, checker.surface.data):
+            yield "slip", renamed
+        if failure.origin != "example":
+            return
         for version in islice(relaid(code, failure), LAYOUTS):
             yield "layout", version
         examples = [

@@ -124,3 +124,13 @@ def test_a_script_that_recites_a_number_it_should_work_out_does_not_pass(tmp_pat
     run = coded(tmp_path, Script(files={"say.py": f"print({answer!r})\n"}), goal, "--effort", "low")
 
     assert ["must work it out" in each.detail for each in run.outcome.failures] == [True] * is_recital
+
+
+def test_a_tidied_name_of_an_input_is_put_right(tmp_path):
+    (tmp_path / "My Runs.txt").write_text("12 24")
+    code = "print(sum(map(int, open('my_runs.txt').read().split())))\n"
+    goal = "total.py prints the sum of the numbers in My Runs.txt.\n$ python total.py\n36"
+
+    run = coded(tmp_path, Script(files={"total.py": code}), goal, "--effort", "low", "--input", "My Runs.txt")
+
+    assert "My Runs.txt" in run.read("total.py") and strategies(run)[:2] == ["draft", "slip"]
