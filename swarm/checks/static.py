@@ -9,7 +9,7 @@ from swarm.checks import pycode
 from swarm.checks.examples.kinds import Call, ShellSession
 from swarm.checks.goal import Goal
 
-_RESULT = re.compile(r"(?:[\w ]{1,30}[:=] ?)?(?P<number>-?[1-9]\d+(?:\.\d+)?|-?\d\.\d*[1-9]\d*)")  # `36`, `Mean: 2.5`
+_RESULT = re.compile(r"(?:[\w ]{1,30}[:=] ?)?(?P<number>-?\d+(?:\.\d+)?)")  # `36`, `Mean: 2.5`
 
 
 class Flaw(NamedTuple):
@@ -95,10 +95,11 @@ def _memorises(function: pycode.Function, example: Call) -> bool:
 
 
 def _recitals(module: ast.Module, goal: Goal) -> Iterator[int]:
-    """The lines like `print("36")`, where 36 is what an example prints. One digit may be a real base case."""
+    """The lines like `print("36")`, where 36 is what an example prints. 0 and 1 may be real base cases."""
     steps = (step for each in goal.examples if isinstance(each, ShellSession) for step in each.steps)
     outputs = (step.output.strip() for step in steps if step.output and "version" not in step.command.lower())
-    answers = {text for text in outputs if (found := _RESULT.fullmatch(text)) and found["number"] not in goal.prose}
+    results = filter(None, map(_RESULT.fullmatch, outputs))
+    answers = {r[0] for r in results if abs(float(r["number"])) not in (0, 1) and r["number"] not in goal.prose}
     for node in ast.walk(module):
         match node:
             case ast.Call(ast.Name("print"), [ast.Constant(value)]) if str(value).strip() in answers:

@@ -112,6 +112,7 @@ def test_code_that_only_memorises_the_example_does_not_pass(tmp_path):
     ("task", "answer", "is_recital"),
     [
         ("the sum of 1 to 8", "36", True),
+        ("the sum of 1 to 3", "6", True),
         ("a mean", "Mean: 2.5", True),
         ("the number 36", "36", False),
         ("the sum of its arguments", "0", False),

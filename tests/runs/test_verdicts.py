@@ -49,9 +49,9 @@ def test_one_easy_assertion_does_not_spare_code_a_second_version(tmp_path):
 
 
 def test_a_script_that_prints_its_examples_answer_whatever_the_input_does_not_pass(tmp_path):
-    goal = "total.py prints the sum of its arguments.\n\n$ python total.py 1 2 3\n6"
-    easy = "def test_it():\n    assert run('3', '3').stdout.strip() == '6'\n"
-    script = Script(files={"total.py": "import sys\n\nargs = sys.argv[1:]\nprint(6)\n"}, tests={"": easy})
+    goal = "total.py prints the sum of its arguments.\n\n$ python total.py 10 20 30\n60"
+    easy = "def test_it():\n    assert run('30', '30').stdout.strip() == '60'\n"
+    script = Script(files={"total.py": "import sys\n\nargs = sys.argv[1:]\nprint(6 * 10)\n"}, tests={"": easy})
 
     assert build(tmp_path, script, "--roles", "coder,tester", "--goal", goal).code == 4
 
