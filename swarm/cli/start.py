@@ -1,7 +1,6 @@
 """How a command line meets what the project already holds. A run and a dry run both ask here, so they agree."""
 
 import argparse
-from pathlib import Path
 
 from swarm.cli.order import new_order, places
 from swarm.core.config import Config
@@ -28,10 +27,9 @@ def resolve(project: Project, args: argparse.Namespace, choices: Choices, config
         return start, stored, ""
     has_code = start == "follow_up" or any(project.src.glob("*"))
     if start == "over":
-        orders = milestones.orders(project.store)
-        inputs = {Path(path).name for each in orders for path in each.inputs}
-        has_code = bool(project.workspace.history.first_files().keys() - inputs)
-        choices = _with_the_crew_of([each for each in orders if not each.earlier_goals][-1], choices)
+        has_code = bool(project.workspace.history.first_tree().keys() - milestones.input_names(project.store))
+        firsts = [each for each in milestones.orders(project.store) if not each.earlier_goals]
+        choices = _with_the_crew_of(firsts[-1], choices)
     order, why = new_order(args, choices, config, stored, has_code)
     _check_tasks(dict(task_ids(order.stages)), args.skip)
     return start, order, why

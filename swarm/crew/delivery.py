@@ -91,8 +91,7 @@ def _changed_in_submodules(git: Git, origin: Origin, history: History) -> list[s
 def _private(run: Run, git: Git) -> set[str]:
     """What stays off the branch: the user's secrets, data that git does not have, and results made from it."""
     authors = run.project.workspace.history.authors()
-    inputs = {Path(path).name for order in milestones.orders(run.store) for path in order.inputs}
-    inputs -= set(git.paths("ls-files"))
+    inputs = milestones.input_names(run.store) - set(git.paths("ls-files"))
     return {
         path
         for path, author in authors.items()

@@ -110,7 +110,8 @@ def _take_in(project: Project, order: Order, start: Start) -> tuple[dict[str, Fi
     inputs = intake.read_inputs(order.inputs)
     intake.refuse_clashes(inputs, source)
     if start == "over":
-        first = {} if order.source else project.workspace.history.first_files()
+        versions = {} if order.source else workspace.history.first_tree()
+        first = {path: workspace.history.file(version) for path, version in versions.items()}
         return {**dict.fromkeys(workspace.paths()), **first, **source, **inputs}, origin
     edited = workspace.history.edited_by_hand()
     intake.refuse_clashes(inputs, _in_the_way(project, order, edited))

@@ -53,10 +53,10 @@ class History:
         query = "SELECT path, hash, mode, max(snapshot) FROM changes WHERE snapshot <= ? GROUP BY path"
         return {path: Version(hash, mode) for path, hash, mode, _ in self._db.execute(query, (snapshot,)) if hash}
 
-    def first_files(self) -> dict[str, File]:
-        """As the user had them before any task began."""
+    def first_tree(self) -> dict[str, Version]:
+        """The files as the user had them before any task began."""
         first = next((snapshot.id for snapshot in self.snapshots() if snapshot.author != USER), self.head() + 1)
-        return {path: self.file(version) for path, version in self.tree(first - 1).items()}
+        return self.tree(first - 1)
 
     def changed(self, snapshot: int) -> list[str]:
         return [path for (path,) in self._db.execute("SELECT path FROM changes WHERE snapshot = ?", (snapshot,))]

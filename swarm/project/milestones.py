@@ -1,5 +1,7 @@
 """The states that `swarm undo` can go back to: one before each goal, and one before each undo."""
 
+from pathlib import Path
+
 from swarm.core.events import Activity
 from swarm.core.schema import Data
 from swarm.project.branch import OwnCommits
@@ -53,6 +55,11 @@ def orders(store: Store) -> list[Order]:
     """All so far, even those that were undone."""
     passed = (each.state[Order.__name__] for each in milestones(store) if each.round)
     return [*map(Order.model_validate_json, passed), *filter(None, [store.get(Order)])]
+
+
+def input_names(store: Store) -> set[str]:
+    """Of every input so far, as it lies in `src/`."""
+    return {Path(path).name for order in orders(store) for path in order.inputs}
 
 
 def files_to_restore(project: Project, milestone: Milestone) -> tuple[dict[str, File | None], list[str]]:
