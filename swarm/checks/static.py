@@ -10,6 +10,7 @@ from swarm.checks.examples.kinds import Call, ShellSession
 from swarm.checks.goal import Goal
 
 _RESULT = re.compile(r"(?:[\w ]{1,30}[:=] ?)?(?P<number>-?\d+(?:\.\d+)?)")  # `36`, `Mean: 2.5`
+_WRITES = re.compile(r"(?:print|write\w*|dump|echo)$")
 
 
 class Flaw(NamedTuple):
@@ -95,12 +96,16 @@ def _memorises(function: pycode.Function, example: Call) -> bool:
 
 
 def _recitals(module: ast.Module, goal: Goal) -> Iterator[int]:
-    """The lines like `print("36")`, where 36 is what an example prints. 0 and 1 may be real base cases."""
+    """The lines like `print("36")`, where 36 is what an example prints. Beside other output, 0 and 1 may be real base
+    cases."""
+    calls = (node for node in ast.walk(module) if isinstance(node, ast.Call))
+    outputs = [call for call in calls if _WRITES.search(ast.unparse(call.func))]
+    base_cases = (0, 1) if len(outputs) > 1 else ()
     steps = (step for each in goal.examples if isinstance(each, ShellSession) for step in each.steps)
-    outputs = (step.output.strip() for step in steps if step.output and "version" not in step.command.lower())
-    results = filter(None, map(_RESULT.fullmatch, outputs))
-    answers = {r[0] for r in results if abs(float(r["number"])) not in (0, 1) and r["number"] not in goal.prose}
-    for node in ast.walk(module):
+    printed = (step.output.strip() for step in steps if step.output and "version" not in step.command.lower())
+    results = filter(None, map(_RESULT.fullmatch, printed))
+    answers = {r[0] for r in results if abs(float(r["number"])) not in base_cases and r["number"] not in goal.prose}
+    for node in outputs:
         match node:
             case ast.Call(ast.Name("print"), [ast.Constant(value)]) if str(value).strip() in answers:
                 yield node.lineno

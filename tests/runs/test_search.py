@@ -2,6 +2,8 @@
 
 import pytest
 
+from swarm.checks import static
+from swarm.checks.goal import read_goal
 from swarm.core.events import CandidateJudged
 from tests.support.crew import Script, build
 
@@ -109,22 +111,31 @@ def test_code_that_only_memorises_the_example_does_not_pass(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("task", "answer", "is_recital"),
+    ("task", "answer", "other_output", "is_recital"),
     [
-        ("the sum of 1 to 8", "36", True),
-        ("the sum of 1 to 3", "6", True),
-        ("a mean", "Mean: 2.5", True),
-        ("the number 36", "36", False),
-        ("the sum of its arguments", "0", False),
-        ("a greeting", "Hello", False),
+        ("the sum of 1 to 8", "36", "", True),
+        ("the sum of 1 to 3", "6", "print(len([]))", True),
+        ("a mean", "Mean: 2.5", "", True),
+        ("the number 36", "36", "", False),
+        ("the sum of its arguments", "0", "", True),
+        ("the sum of its arguments", "0", "print(len([]))", False),
+        ("a greeting", "Hello", "", False),
     ],
 )
-def test_a_script_that_recites_a_number_it_should_work_out_does_not_pass(tmp_path, task, answer, is_recital):
-    goal = f"say.py prints {task}.\n$ python say.py\n{answer}"
+def test_a_recital_is_a_number_that_the_script_should_work_out(task, answer, other_output, is_recital):
+    goal = read_goal(f"say.py prints {task}.\n$ python say.py\n{answer}")
 
-    run = coded(tmp_path, Script(files={"say.py": f"print({answer!r})\n"}), goal, "--effort", "low")
+    flaws = static.flaws(f"print({answer!r})\n{other_output}", "", [], goal)
 
-    assert ["must work it out" in each.detail for each in run.outcome.failures] == [True] * is_recital
+    assert ["must work it out" in flaw.problem for flaw in flaws] == [True] * is_recital
+
+
+def test_a_script_that_recites_its_answer_does_not_pass(tmp_path):
+    goal = "say.py prints the sum of 1 to 8.\n$ python say.py\n36"
+
+    run = coded(tmp_path, Script(files={"say.py": "print(36)\n"}), goal, "--effort", "low")
+
+    assert run.code == 1 and "must work it out" in run.outcome.reason
 
 
 def test_a_tidied_name_of_an_input_is_put_right(tmp_path):
