@@ -1,12 +1,17 @@
+import asyncio
+import gc
 import signal
 
 import pytest
 from hypothesis import settings
 
+from swarm.checks.sandbox import find_sandbox
 from swarm.core.system import HANGUP_SIGNALS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+
+gc.set_threshold(20_000)  # as swarm's own start does
 
 # A background job ignores Ctrl+C, and `nohup` a closed terminal. The programs that tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -23,3 +28,18 @@ def own_folders(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(home / "config"))
     monkeypatch.setenv("SWARM_DISCOVER", "")  # and none looks for their model servers
     return home
+
+
+@pytest.fixture(scope="session")
+def tested_sandbox():
+    return asyncio.run(find_sandbox())
+
+
+@pytest.fixture(autouse=True)
+def one_self_test(tested_sandbox, monkeypatch):
+    """The runs in this process share its self-test of the sandbox, as they share its imports."""
+
+    async def find_sandbox():
+        return tested_sandbox
+
+    monkeypatch.setattr("swarm.cli.running.find_sandbox", find_sandbox)

@@ -42,6 +42,7 @@ class Checker:
     ignored: frozenset[str]  # tests and test files that are not run
     test_command: str | None
     basics_only: bool = False  # only whether the files that changed parse, define what was asked, and load
+    may_recall: bool = True  # or what has run already runs again
 
     async def check(self, sources: Sources, extra: Sequence[Case] = (), *, final: bool = False) -> Results:
         """While files are still to come, checks that need them wait. A `final` check waits for nothing."""
@@ -49,9 +50,8 @@ class Checker:
         if self.runner is None or any(check.problem.startswith("SyntaxError") for check in checks):
             return Results(checks)
         if self.basics_only:
-            return Results([*checks, *await self.run_cases(sources, self._load_cases(sources, sources.changed))])
-        cases = [*self._start_cases(sources, final), *(c for c in self.cases if final or self._can_run(c, sources))]
-        checks += await self.run_cases(sources, [*cases, *extra], patient=final)
+            return Results([*checks, *await self._loads(sources)])
+        checks += await self.run_cases(sources, [*self._due_cases(sources, final), *extra], patient=final)
         return Results([*checks, *await self._suite(sources, final), *await self._commands(sources, final)])
 
     async def run_cases(self, sources: Sources, cases: Sequence[Case], *, patient: bool = False) -> list[Check]:
@@ -116,7 +116,9 @@ class Checker:
         seconds = max(seconds, min(seconds * _slowdown(), PATIENT_SECONDS))
         while True:
             overlay, env = sources.overlay() | files, self.settings(sources)
-            tests = await self.runner.pytest(targets, overlay, seconds_each=seconds, env=env, by_line=by_line)
+            tests = await self.runner.pytest(
+                targets, overlay, seconds_each=seconds, env=env, by_line=by_line, may_recall=self.may_recall
+            )
             errors = "\n".join(test.message for test in tests if test.status == "failed")
             if not await self.supplier.supply_from_error(errors):
                 return tests
@@ -146,6 +148,15 @@ class Checker:
                     await self.run_command(sources, fill(toolchain.syntax, file=path), f"{path} parses", "start")
                 )
         return checks
+
+    async def _loads(self, sources: Sources) -> list[Check]:
+        """Once a project's only file loads, its full check comes next. Run now, that takes no start of its own."""
+        loads = self._load_cases(sources, sources.changed)
+        due = self._due_cases(sources, final=False) if loads and len(self.surface.plan.files) == 1 else []
+        return (await self.run_cases(sources, due if due[: len(loads)] == loads else loads))[: len(loads)]
+
+    def _due_cases(self, sources: Sources, final: bool) -> list[Case]:
+        return [*self._start_cases(sources, final), *(c for c in self.cases if final or self._can_run(c, sources))]
 
     def _start_cases(self, sources: Sources, final: bool) -> list[Case]:
         plan = self.surface.plan

@@ -6,7 +6,7 @@ import re
 import symtable
 import sys
 import warnings
-from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from swarm.checks.examples import source
@@ -45,6 +45,7 @@ def parse(code: str) -> ast.Module:
     return source.parse(_encodable(code)) or ast.Module(body=[], type_ignores=[])
 
 
+@lru_cache
 def syntax_error(code: str) -> SyntaxError | None:
     with warnings.catch_warnings(action="ignore"):
         try:
@@ -127,7 +128,7 @@ def strings_in(tree: ast.AST) -> list[ast.Constant]:
 
 def bound_names(code: str) -> set[str]:
     """What a module defines or imports."""
-    tables = list(_tables(code))
+    tables = _tables(code)
     return {
         symbol.get_name()
         for table in tables
@@ -145,12 +146,13 @@ def undefined_names(code: str) -> list[str]:
     return sorted(used - bound_names(code) - _ALWAYS_DEFINED)
 
 
-def _tables(code: str) -> Iterator[symtable.SymbolTable]:
+@lru_cache
+def _tables(code: str) -> list[symtable.SymbolTable]:
     with warnings.catch_warnings(action="ignore"):
-        waiting = [] if syntax_error(code) else [symtable.symtable(_encodable(code), "", "exec")]
-    while waiting:
-        yield (table := waiting.pop())
-        waiting += table.get_children()
+        tables = [] if syntax_error(code) else [symtable.symtable(_encodable(code), "", "exec")]
+    for table in tables:
+        tables += table.get_children()
+    return tables
 
 
 def usual_import(name: str, code: str) -> str | None:

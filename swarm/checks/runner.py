@@ -8,11 +8,12 @@ import shutil
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from swarm.checks.environment import Environment
 from swarm.checks.masking import Mask
+from swarm.checks.memo import Memo
 from swarm.checks.results import Frame, Progress, TestResult, not_found
 from swarm.checks.sandbox import Limits, Ran, Sandbox, free_port
 from swarm.checks.sandbox.base import SYSTEM_PATH
@@ -49,6 +50,7 @@ class Runner:
     source: Path
     inputs: Sequence[Path] = ()
     known_paths: Callable[[], Sequence[str]] = tuple  # the project's files, which no `.gitignore` may hide
+    _memo: Memo = field(default_factory=Memo, init=False)
 
     async def command(
         self,
@@ -86,16 +88,28 @@ class Runner:
         seconds_each: float = 5.0,
         env: Mapping[str, str] = {},
         by_line: bool = False,
+        may_recall: bool = False,
     ) -> list[TestResult]:
-        """`targets` are files or node ids, or none for the whole suite."""
+        """`targets` are files or node ids, or none for the whole suite. With `may_recall`, the same tests on the same
+        files and packages are not run again."""
         if not self.environment.is_borrowed and not any(p.startswith("pytest-") for p in self.environment.installed):
             env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **env}
         parts = [target.partition("::") for target in targets]
         targets = [posixpath.normpath(path) + joint + rest for path, joint, rest in parts]
         async with self._prepare("python", files, env) as check:
             present = [target for target in targets if os.path.lexists(check.copy.root / target.partition("::")[0])]
-            results = await check.pytest(present, seconds_each, by_line) if present or not targets else []
+            digest = await asyncio.to_thread(check.copy.digest)
+            key = (digest, tuple(targets), frozenset(env.items()), by_line, *self.environment.installed)
+            results = self._memo.recall(key, seconds_each) if may_recall else None
+            if results is None:
+                results = await check.pytest(present, seconds_each, by_line) if present or not targets else []
+                self._memo.keep(key, seconds_each, results)
         return results + [not_found(target) for target in targets if target not in present]
+
+    async def warm_up(self) -> None:
+        """Does now what the first check would otherwise wait for."""
+        await self.environment.lent_pytest()
+        await asyncio.to_thread(user_tools, "python")
 
     @asynccontextmanager
     async def _prepare(

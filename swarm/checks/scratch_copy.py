@@ -1,5 +1,6 @@
 """The throwaway copy of a project that one check runs in."""
 
+import hashlib
 import os
 import shlex
 import shutil
@@ -47,6 +48,16 @@ class ScratchCopy:
         for name, arguments in {"python": "", "python3": "", "pytest": "-m pytest"}.items():
             (self.tools / name).write_text(f'#!/bin/sh\nexec {shlex.quote(str(python))} {arguments} "$@"\n', "utf-8")
             (self.tools / name).chmod(0o755)
+
+    def digest(self) -> bytes:
+        """Equal for copies that hold the same files. To be taken before any code has run."""
+        whole = hashlib.sha256()
+        for name in sorted(self.stamps()):
+            if not (path := self.root / name).is_symlink():
+                with path.open("rb") as file:
+                    content = hashlib.file_digest(file, "sha256").digest()
+                whole.update(repr((name, path.stat().st_mode, content)).encode())
+        return whole.digest()
 
     def stamps(self) -> Stamps:
         stamps = {}

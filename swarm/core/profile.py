@@ -32,6 +32,10 @@ class Profile(Data):
     routes: dict[str, str] = {}  # a role or a tier -> another profile, or another model on this backend
     fallback: str | None = None  # likewise; only for a unit that the first model could not get to pass
 
+    @property
+    def is_started_by_swarm(self) -> bool:
+        return self.type in ("embedded", "llama_cpp")
+
     @model_validator(mode="after")
     def _has_what_its_kind_needs(self) -> Self:
         for key in _REQUIRED.get(self.type, []):

@@ -1,6 +1,7 @@
 """The end of a round: every check once more, on the files as they are on disk, and the verdict."""
 
 import re
+from dataclasses import replace
 
 from swarm.checks import pycode
 from swarm.checks.checker import COMMAND_ID, Checker
@@ -29,12 +30,12 @@ async def conclude(run: Run) -> Outcome:
     plan = run.store.get(Plan) or reading.last_resort(run, sources)
     checker = run.checker(plan, evidence)
     run.store.record(Activity(phase="checking"))
-    results = await checker.check(sources, final=True)
+    results = await replace(checker, may_recall=False).check(sources, final=True)
     run.store.record(ChecksRan(passed=results.passed, total=len(results.checks)))
     facts = _facts(run, checker, sources, results, evidence)
     verdict, reason, requirements = judge(facts)
     if run.baseline.files and verdict != "failed":
-        before = sources.with_changes({file.path: run.original(file.path) for file in plan.files})
+        before = run.as_it_was(sources, plan)
         if all(sources.read(path) == text for path, text in before.changed.items()):
             verdict, reason = "unconfirmed", "Nothing fails, but the model made no change to the code."
         elif verdict == "passed" and await _passed_before(checker, before, facts):

@@ -51,7 +51,6 @@ async def run_project(project: Project, config: Config, options: Options, stop: 
     controls = Controls(store, config.execution.ask_seconds if options.attended else 0, stop)
     controls.to_skip.update(options.skip)
     listening = asyncio.create_task(controls.listen())
-    load_crewai()
     backend = options.backend
     try:
         with keep_awake():
@@ -77,9 +76,11 @@ async def _on_backend(
     runner = Runner(sandbox, environment, project.src, inputs, project.workspace.paths) if sandbox else None
     guidance = getattr(load_presets().get(order.preset), "guidance", "")
     profile = await choose_backend(backend, config, store.record)
+    if profile.is_started_by_swarm:
+        load_crewai()  # while the model loads
     async with connect(profile, config, store.record, project=project.name, debug=options.debug) as models:
         run = Run(project, config, load_roles(), models, runner, supplier, controls, Budget(order, store), guidance)
-        process = await _preflight(run)
+        process, *_ = await asyncio.gather(_preflight(run), *([runner.warm_up()] if runner else []))
         if store.get(Baseline) is None:
             store.put(await _baseline(run))
         foreman = Foreman(run, controls)
@@ -105,6 +106,7 @@ async def _preflight(run: Run) -> Process:
     if client.window < preflight.ROOMY_WINDOW:
         run.store.record(Notice(text=f"The model's window is small. {preflight.WINDOW_REMEDY}", level="warning"))
     run.store.record(Activity(phase="waiting", detail="a short trial"))
+    load_crewai()  # no sooner, or its import would hold up all that comes before the first request
     if await preflight.returns_clean_json(client):
         return run.order.process
     text = f"{preflight.JSON_PROBLEM} {preflight.JSON_REMEDY}"

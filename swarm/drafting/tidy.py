@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import subprocess
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ruff.__main__ import find_ruff_bin
@@ -31,9 +33,10 @@ async def scan(code: str, path: str, rules: Sequence[str]) -> list[Report]:
 
 async def _ruff(arguments: list[str], code: str, path: str) -> str:
     command = [find_ruff_bin(), *arguments, "--isolated", "--no-cache", "--quiet", f"--stdin-filename={path}", "-"]
-    pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(
-        *command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-    )
-    output, _ = await process.communicate(code.encode(errors="replace"))
-    return output.decode()
+    return await asyncio.to_thread(_output, tuple(command), code)
+
+
+@lru_cache  # a small model often repeats itself
+def _output(command: tuple[str, ...], code: str) -> str:
+    ran = subprocess.run(command, input=code.encode(errors="replace"), capture_output=True, start_new_session=True)
+    return ran.stdout.decode()

@@ -62,7 +62,7 @@ async def _draft(work: Work, checker: Checker, sources: Sources, file: PlannedFi
         is_static = check.origin == "static" and check.title == file.path
         return is_static or (check.origin == "start" and check.title.startswith(f"{file.path} "))
 
-    basics = replace(checker, cases=[], basics_only=True)
+    basics = replace(checker, basics_only=True)
     search = Search(work.drafter(basics, f"draft {file.path}"), work.run.depth, is_own)
     best = None
     for unit in _first_units(work, checker, file):

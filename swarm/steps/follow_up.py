@@ -72,7 +72,7 @@ async def _shows_a_fault(work: Work, checker: Checker, test: Case, check: Check)
     if check.passed or (any(errors) and not (checker.goal.raises or work.role.scan)):
         return False
     if reading.only_reshapes(run):
-        before = work.sources.with_changes({f.path: run.original(f.path) for f in checker.surface.plan.files})
+        before = run.as_it_was(work.sources, checker.surface.plan)
         return (await checker.run_cases(before, [test]))[0].passed
     is_trusted = evidence.is_reliable and bool(evidence.claims_right or run.baseline.files)
     if check.crashed:  # in the code, and not for being handed the wrong type

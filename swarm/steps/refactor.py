@@ -1,5 +1,7 @@
 """Changing code that exists. Where the goal is only to reshape it, its behaviour is recorded first."""
 
+from dataclasses import replace
+
 from swarm.checks import pycode
 from swarm.checks.cases import Case, make_function
 from swarm.checks.probes import Probe, literal_calls, make_probes
@@ -56,7 +58,8 @@ async def _record_behaviour(work: Work, plan: Plan) -> list[Case]:
             lines = extract_code(reply.text, "calls.py").split("\n") + reply.text.split("\n")
             calls = [call for line in dict.fromkeys(lines) for call in literal_calls(pycode.parse(line), [name])]
         probes = [*(Probe.of(call) for call in calls), *make_probes(calls, "")]
-        first, second = [await checker.run_cases(sources, [probe.case for probe in probes]) for _ in range(2)]
+        afresh = replace(checker, may_recall=False)
+        first, second = [await afresh.run_cases(sources, [probe.case for probe in probes]) for _ in range(2)]
         steady = [
             (probe, a.seen[-1])
             for probe, a, b in zip(probes, first, second, strict=False)

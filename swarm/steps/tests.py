@@ -9,7 +9,6 @@ from swarm.checks.checker import Checker
 from swarm.checks.evidence import BlindTest
 from swarm.checks.probes import literal_calls, round_trips
 from swarm.checks.renaming import renamed_examples
-from swarm.checks.sources import Sources
 from swarm.core.text import counted, shorten
 from swarm.drafting.tidy import tidy
 from swarm.steps import reading
@@ -119,8 +118,7 @@ def _shape(call: ast.Call) -> tuple[str, ...]:
 
 async def _record_blind_tests(work: Work, checker: Checker, path: str, tests: list[Case]) -> None:
     """A test is evidence only if it fails on the code as it was before, or on code that does nothing."""
-    planned = [file.path for file in checker.surface.plan.files if file.path.endswith(".py")]
-    before: Sources = work.sources.with_changes({each: work.run.original(each) or _HOLLOW for each in planned})
+    before = work.run.as_it_was(work.sources, checker.surface.plan, _HOLLOW)
     for test, check in zip(tests, await checker.run_cases(before, tests), strict=True):
         if not check.passed and not (work.run.order.inputs and _invents_data(test, checker)):
             work.evidence.blind_tests.append(

@@ -110,6 +110,11 @@ class Run:
         """A file as it was when this round began."""
         return self.project.workspace.read(path, self.baseline.snapshot) if path in self.baseline.files else ""
 
+    def as_it_was(self, sources: Sources, plan: Plan, new_module: str = "") -> Sources:
+        """With the planned files as this round found them. `new_module` stands in for Python that was not there."""
+        paths = (file.path for file in plan.files)
+        return sources.with_changes({path: self.original(path) or new_module * path.endswith(".py") for path in paths})
+
     def checker(self, plan: Plan, evidence: Evidence) -> Checker:
         goal, workspace, baseline = self.goal, self.project.workspace, self.baseline
         homes = {pycode.symbol_of(each).partition(".")[0]: file.path for file in plan.files for each in file.signatures}

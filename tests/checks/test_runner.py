@@ -10,12 +10,11 @@ import pytest
 
 from swarm.checks.environment import Environment
 from swarm.checks.runner import Runner
-from swarm.checks.sandbox import find_sandbox
 
 
 @pytest.fixture(scope="module")
-def sandbox():
-    return asyncio.run(find_sandbox()) or pytest.skip("no sandbox works here")
+def sandbox(tested_sandbox):
+    return tested_sandbox or pytest.skip("no sandbox works here")
 
 
 @pytest.fixture
@@ -68,6 +67,28 @@ async def test_scratch_folders_are_removed_even_those_of_a_killed_run(runner, tm
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "tmp"))
     await runner.command(["sh", "-c", "mkdir -p a/b; chmod 0 a"])
     assert list((tmp_path / "tmp").iterdir()) == [in_use]
+
+
+async def test_a_result_is_recalled_only_for_the_same_tests_on_the_same_files(runner):
+    tests = files(test_a="import uuid\ndef test_it(): print(uuid.uuid4())\n")
+
+    async def printed(*args, **options):
+        return (await runner.pytest(*args, may_recall=True, **options))[0].output
+
+    first = await printed([], tests)
+    (runner.source / "test_a.py").write_bytes(tests["test_a.py"])
+    assert await printed([]) == first
+    assert await printed([], env={"TOKEN": "x"}) != first
+    assert (await runner.pytest([]))[0].output != first
+    latest = await printed([])
+    (runner.source / "data.txt").write_text("by hand")
+    assert await printed([]) != latest
+
+
+async def test_a_test_that_ran_out_of_time_runs_again_when_it_is_given_more(runner):
+    tests = files(test_a="import time\ndef test_it(): time.sleep(0.2)\n")
+    results = [await runner.pytest([], tests, seconds_each=seconds, may_recall=True) for seconds in (0.05, 30)]
+    assert list(map(outcomes, results)) == [{"test_it": "Timeout"}, {"test_it": "passed"}]
 
 
 async def test_the_projects_code_is_followed_after_a_library_loads(runner):
