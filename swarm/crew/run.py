@@ -80,7 +80,7 @@ async def _on_backend(
         load_crewai()  # while the model loads
     async with connect(profile, config, store.record, project=project.name, debug=options.debug) as models:
         run = Run(project, config, load_roles(), models, runner, supplier, controls, Budget(order, store), guidance)
-        process, *_ = await asyncio.gather(_preflight(run), *([runner.warm_up()] if runner else []))
+        process, _ = await asyncio.gather(_preflight(run), runner.warm_up() if runner else asyncio.sleep(0))
         if store.get(Baseline) is None:
             store.put(await _baseline(run))
         foreman = Foreman(run, controls)

@@ -46,11 +46,14 @@ def user_tools(command: str) -> tuple[list[Path], list[Path]]:
     """The folders for PATH, and the paths to read, that let `command` and the usual toolchains run."""
     names = _TOOLS if os.sep in command or command.startswith(("python", "pytest")) else [*_TOOLS, command]
     programs = [program for name in names if (program := _locate(name, os.environ.get("PATH", "")))]
-    readable = []
-    for program in programs:
-        real = program.resolve()
-        readable += install_paths(program, [real.parent.parent] if real.parent.name == "bin" else [])
+    readable = [path for program in programs for path in _installed_with(program)]
     return list(dict.fromkeys(program.parent for program in programs)), readable
+
+
+@functools.cache
+def _installed_with(program: Path) -> list[Path]:
+    real = program.resolve()
+    return install_paths(program, [real.parent.parent] if real.parent.name == "bin" else [])
 
 
 @functools.cache

@@ -5,6 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from swarm.checks.sandbox.base import Access, Sandbox
@@ -14,6 +15,9 @@ _PROGRAMS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"]
 _SETTINGS = ["alternatives", "ld.so.*", "localtime", "timezone", "passwd", "group", "hosts", "nsswitch.conf", "fonts"]
 _SETTINGS += ["mime.types", "os-release", "protocols", "services", "ssl/certs", "ssl/openssl.cnf", "crypto-policies"]
 _SETTINGS += ["pki/tls/certs", "pki/tls/openssl.cnf", "pki/ca-trust", "python3*", "java*", "terminfo", "matplotlibrc"]
+
+
+_resolved = lru_cache(1024)(Path.resolve)  # every check shows the same hundred paths
 
 
 def _system() -> list[Path]:
@@ -47,10 +51,10 @@ class Bubblewrap(Sandbox):
 def _read_only(paths: list[Path]) -> Iterable[str]:
     """Links stay links, because an interpreter finds its library by following them."""
     mounted: list[str] = []
-    for path in sorted({*paths, *(path.resolve() for path in paths)}):
+    for path in sorted({*paths, *map(_resolved, paths)}):
         if not f"{path}/".startswith(tuple(mounted)):
             mounted.append(f"{path}/")
-            yield from ("--symlink" if path.is_symlink() else "--ro-bind", str(path.resolve()), str(path))
+            yield from ("--symlink" if path.is_symlink() else "--ro-bind", str(_resolved(path)), str(path))
 
 
 class Landlock(Sandbox):
