@@ -1,6 +1,7 @@
 import asyncio
 import gc
 import signal
+from unittest.mock import AsyncMock
 
 import pytest
 from hypothesis import settings
@@ -38,8 +39,10 @@ def tested_sandbox():
 @pytest.fixture(autouse=True)
 def one_self_test(tested_sandbox, monkeypatch):
     """The runs in this process share its self-test of the sandbox, as they share its imports."""
+    monkeypatch.setattr("swarm.cli.running.find_sandbox", AsyncMock(return_value=tested_sandbox))
 
-    async def find_sandbox():
-        return tested_sandbox
 
-    monkeypatch.setattr("swarm.cli.running.find_sandbox", find_sandbox)
+@pytest.fixture
+def nothing_runs(one_self_test, monkeypatch):
+    """As on a machine without a sandbox: for tests in which checks play no part. A run then ends with exit 4."""
+    monkeypatch.setattr("swarm.cli.running.find_sandbox", AsyncMock(return_value=None))

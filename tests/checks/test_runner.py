@@ -1,4 +1,3 @@
-import asyncio
 import os
 import subprocess
 import sys

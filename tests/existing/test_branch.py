@@ -49,6 +49,7 @@ def test_each_goal_is_one_commit_on_the_moved_branch_and_the_checkout_is_untouch
     assert subjects(repo) == ["Add tenfold(x) to calc.py"]
 
 
+@pytest.mark.usefixtures("nothing_runs")
 def test_a_conflict_is_reported_and_the_branch_left_as_it_was(tmp_path, repo):
     base = git(repo, "rev-parse", "HEAD")
     rival = cache(lambda: commit(repo, {"calc.py": f"{CALC}\n\ndef other():\n    return 0\n"}))
@@ -85,6 +86,7 @@ def test_uncommitted_work_joins_the_branch_only_where_the_goal_needs_it(tmp_path
     assert files == ["lib/.env", "lib/calc.py", "lib/factor.py", "top.txt"]
 
 
+@pytest.mark.usefixtures("nothing_runs")
 def test_a_branch_that_is_checked_out_or_holds_other_work_is_not_moved(tmp_path, repo):
     add_function(tmp_path, "double", 2, "--from", repo)
     git(repo, "switch", "swarm/p")

@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from swarm.project.records import Order
 from tests.support.crew import Script, build, swarm
 from tests.support.trees import CALC, SMALL, add_function, contents, git, write
@@ -107,6 +109,7 @@ def test_diff_is_the_last_goals_patch_and_undo_can_be_undone(tmp_path):
     assert swarm(tmp_path, "undo", "p", "--to", 0).code == 2
 
 
+@pytest.mark.usefixtures("nothing_runs")
 def test_starting_over_can_be_undone_with_the_users_edits(tmp_path):
     src = add_function(tmp_path, "double", 2, "--from", write(tmp_path / "own", SMALL)).project.src
     before = contents(write(src, {"notes.txt": "mine"}))

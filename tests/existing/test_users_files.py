@@ -29,6 +29,7 @@ def test_a_folder_that_is_not_a_project_is_not_taken_over(tmp_path):
     assert contents(shop) == before
 
 
+@pytest.mark.usefixtures("nothing_runs")
 def test_secrets_and_inputs_stay_off_the_branch_and_an_edited_input_stays_edited(tmp_path):
     repo = repository(tmp_path / "repo", {".gitignore": "*.local\n", "app/calc.py": CALC})
     write(tmp_path, {"people.csv": "name\nAda\n", "other/people.csv": "name\nCy\n"})
@@ -51,6 +52,7 @@ def test_an_input_does_not_replace_a_file_of_the_source(tmp_path):
     assert run.code == 2 and "README.md" in run.err
 
 
+@pytest.mark.usefixtures("nothing_runs")
 def test_an_edit_outlasts_an_undo_and_the_next_goal(tmp_path):
     app = write(tmp_path / "app", {"calc.py": CALC, "notes.md": "Old."})
     write(add_function(tmp_path, "double", 2, "--from", app).project.src, {"notes.md": "Mine."})
@@ -69,6 +71,7 @@ def test_a_tracked_file_counts_though_a_rule_would_ignore_it(tmp_path):
     assert [path.name for path in (run.project.src / "lib").iterdir()] == ["one.py"]
 
 
+@pytest.mark.usefixtures("nothing_runs")
 def test_a_change_in_a_submodule_is_not_dropped_in_silence(tmp_path):
     repo = repository(tmp_path / "repo", {"NEWS": ""})
     repository(repo / "inner", {"calc.py": CALC})
@@ -113,6 +116,7 @@ def test_a_result_does_not_replace_a_file_of_the_users_and_the_report_says_so(tm
     assert any("rewrites out.txt" in remark for remark in run.outcome.remarks)
 
 
+@pytest.mark.usefixtures("nothing_runs")
 def test_a_new_input_does_not_replace_a_source_file_that_was_also_an_input(tmp_path):
     write(tmp_path, {"app/calc.py": CALC, "app/n.csv": "n\n1\n", "n.csv": "n\n2\n"})
     first = add_function(tmp_path, "double", 2, "--from", "app", "--input", "app/n.csv")
@@ -121,6 +125,7 @@ def test_a_new_input_does_not_replace_a_source_file_that_was_also_an_input(tmp_p
     assert first.read("n.csv") == "n\n1\n"
 
 
+@pytest.mark.usefixtures("nothing_runs")
 def test_the_model_is_told_of_an_input_as_the_user_has_edited_it(tmp_path):
     write(tmp_path, {"app/calc.py": CALC, "n.csv": "before\n1\n"})
     write(add_function(tmp_path, "double", 2, "--from", "app", "--input", "n.csv").project.src, {"n.csv": "later\n1\n"})
@@ -140,6 +145,7 @@ def test_a_file_of_secrets_is_refused_as_an_input(tmp_path, name):
     assert run.code == 2 and "secrets" in run.err and not run.requests
 
 
+@pytest.mark.usefixtures("nothing_runs")
 def test_a_project_packaged_by_setup_py_gets_no_second_packaging(tmp_path):
     app = write(tmp_path / "app", {"calc.py": CALC, "setup.py": "from setuptools import setup\n\nsetup()\n"})
 

@@ -38,6 +38,7 @@ def test_a_manager_orders_the_crew_and_sends_work_back_and_a_resumed_run_keeps_i
     assert {task.status for task in second.tasks.values()} == {"done"}
 
 
+@pytest.mark.usefixtures("nothing_runs")
 def test_a_manager_that_is_never_content_stops_at_max_iter(tmp_path):
     run = build(
         tmp_path, managed_by(lambda _: "coder"), *MANAGED, "--roles", "coder,devops", config=f"{CONFIG}max_iter = 2"
@@ -47,6 +48,7 @@ def test_a_manager_that_is_never_content_stops_at_max_iter(tmp_path):
     assert run.tasks["devops"].status == "done"
 
 
+@pytest.mark.usefixtures("nothing_runs")
 def test_a_manager_that_chooses_badly_twice_gives_way_to_the_presets_order(tmp_path):
     script = managed_by(lambda prompt: "done" if "'the intern' is not" in prompt else "The Intern")
 
@@ -58,6 +60,7 @@ def test_a_manager_that_chooses_badly_twice_gives_way_to_the_presets_order(tmp_p
     assert [task.status for task in run.tasks.values()] == ["done"] * 3
 
 
+@pytest.mark.usefixtures("nothing_runs")
 def test_a_model_without_clean_json_gets_a_warning_and_the_sequential_process(tmp_path):
     script = managed_by(lambda _: "coder")
 
@@ -72,6 +75,7 @@ def test_a_model_without_clean_json_gets_a_warning_and_the_sequential_process(tm
 
 
 @pytest.mark.parametrize(("slots", "window", "overlaps"), [(2, 8192, True), (1, 8192, False), (2, 2048, False)])
+@pytest.mark.usefixtures("nothing_runs")
 def test_a_stage_overlaps_only_where_the_backend_has_the_slots_and_the_window(tmp_path, slots, window, overlaps):
     define("roles/lawyer.md", "---\ndescription: d\nstep: files\nread: []\nwrite: [NOTICE.md]\n---\nYou are a lawyer.")
     define("presets/pair.toml", 'description = "d"\nstages = ["architect", ["coder", "lawyer"]]')

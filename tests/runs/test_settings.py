@@ -8,6 +8,8 @@ from swarm.project.records import Order
 from tests.support.crew import CONFIG, Script, build, swarm
 from tests.support.model_server import ScriptedServer, Stall, Status
 
+pytestmark = pytest.mark.usefixtures("nothing_runs")
+
 GOAL = "add.py with add(a, b), which returns the sum. add(1, 2) -> 3"
 SOUND = Script(files={"add.py": "def add(a, b):\n    return a + b\n"})
 ORDER = ["--roles", "coder", "--goal", GOAL]
