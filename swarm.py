@@ -6,9 +6,9 @@ Standard library only, in syntax that an older Python can read far enough to be 
 import os
 import sys
 
-if not (3, 11) <= sys.version_info[:2] <= (3, 13):
-    sys.stderr.write("swarm needs Python 3.11, 3.12 or 3.13, and this is " + sys.version.split()[0] + ".\n")
-    sys.stderr.write("Run it with one of those, such as: python3.13 swarm.py\n")
+if sys.version_info < (3, 14):
+    sys.stderr.write("swarm needs Python 3.14 or later, and this is " + sys.version.split()[0] + ".\n")
+    sys.stderr.write("Run it with one of those, such as: python3.14 swarm.py\n")
     sys.exit(2)
 
 from pathlib import Path
@@ -122,7 +122,8 @@ def install(pins):
         uv.append("--compile-bytecode")
     if run(PYTHON, *uv, *again, "-r", pins, check=False):
         say("trying again with pip, which is slower but reads pip's own settings for mirrors and certificates.")
-        run(PYTHON, *pip, *again, "-r", pins)
+        # CrewAI runs on Pythons newer than it declares. uv disregards such an upper bound, and pip must be told to.
+        run(PYTHON, *pip, "--ignore-requires-python", *again, "-r", pins)
     UNFINISHED.unlink()
     say("set up.")
 

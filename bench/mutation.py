@@ -45,7 +45,7 @@ def mutations(source: bytes) -> list[Mutation]:
     """Every mutation of a UTF-8 file that has no byte-order mark, in order. Each leaves valid Python."""
     try:
         tree = ast.parse(source)
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return []
     lines = source.splitlines()
     return sorted(mutation for node in _walk(tree) for mutation in _mutate(node, lines))

@@ -22,7 +22,7 @@ class Chunk:
     written: int | None = None
 
     @classmethod
-    def parse(cls, data: str) -> "Chunk":
+    def parse(cls, data: str) -> Chunk:
         if data == DONE:
             return cls(data)
         try:
@@ -31,7 +31,7 @@ class Chunk:
             delta = choice.get("delta") or {}
             text = "".join(delta.get(key) or "" for key in ("reasoning", "reasoning_content", "content"))
             return cls(data, text, bool(choice.get("finish_reason")), "error" in fields, *_counts(fields))
-        except (ValueError, AttributeError, LookupError, TypeError):
+        except ValueError, AttributeError, LookupError, TypeError:
             return cls(data, failed=True)
 
 

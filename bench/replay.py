@@ -76,7 +76,7 @@ class Proxy:
                     return response if sent else await _copy(answer)
                 await response.prepare(request)
                 await self._relay(answer, response, body, sent)
-        except (aiohttp.ClientError, ConnectionError):
+        except aiohttp.ClientError, ConnectionError:
             if not response.prepared:
                 raise
         finally:

@@ -63,7 +63,7 @@ def _draw(attempt: Attempt, name: str, seed: int, tokens: int) -> tuple[str, int
 def _compiles(name: str, code: str) -> bool:
     try:
         return bool(code.strip() and (not name.endswith(".py") or compile(code, name, "exec")))
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return False
 
 

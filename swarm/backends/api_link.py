@@ -112,7 +112,7 @@ class ApiLink:
         except httpx.HTTPError:
             raise Fault("down", f"{self.name} cannot be reached at {url}.") from None
 
-    async def stream(self, call: Call) -> AsyncGenerator[Delta, None]:
+    async def stream(self, call: Call) -> AsyncGenerator[Delta]:
         body = openai_body(call, self.name, {})
         for cap in body.keys() & {"max_tokens", "max_completion_tokens"}:
             body[cap] = min(call.max_tokens, self._facts.get("max_output_tokens") or call.max_tokens)

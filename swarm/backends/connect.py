@@ -22,7 +22,7 @@ from swarm.core.profile import Profile, Tier
 @asynccontextmanager
 async def connect(
     profile: Profile, config: Config, emit: Emit, *, project: str = "", debug: Callable[[str], None] | None = None
-) -> AsyncIterator["Models"]:
+) -> AsyncIterator[Models]:
     with closing(Ledger()) as ledger:
         models = Models(profile, Shared(config, emit, ledger, project, debug))
         try:

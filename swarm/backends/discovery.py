@@ -38,6 +38,6 @@ async def _look_at(address: str) -> Found | None:
     url = address if "://" in address else f"http://{address}"
     try:
         info = await asyncio.wait_for(probe(url), PATIENCE_SECONDS)
-    except (SwarmError, TimeoutError):
+    except SwarmError, TimeoutError:
         return None  # nothing there, or something else
     return Found(url, info) if info.models else None

@@ -88,7 +88,7 @@ def redact(text: str, key: str | None) -> str:
 def _message_and_code(body: str) -> tuple[str, int]:
     try:
         data: Any = json.loads(body)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return body, 0
     if isinstance(data, dict):
         data = data.get("error") or data

@@ -84,7 +84,7 @@ class HttpLink:
             self._clients[address] = http_client(*address)
         return self._clients[address]
 
-    async def stream(self, call: Call) -> AsyncGenerator[Delta, None]:
+    async def stream(self, call: Call) -> AsyncGenerator[Delta]:
         if self._kind == "ollama":
             url, body = f"{root_url(self._base)}/api/chat", ollama.chat_body(call, self._model, self._num_ctx)
         else:
@@ -102,10 +102,10 @@ class HttpLink:
                         if chunk.get("error") or (chunk.get("message") and "done" not in chunk):
                             raise self._fault(response, payload)
                         delta = parse(chunk)
-                    except (ValueError, TypeError, AttributeError, LookupError):
+                    except ValueError, TypeError, AttributeError, LookupError:
                         raise self._fault(response, payload) from None
                     yield delta
-        except (httpx.ConnectError, httpx.ConnectTimeout):
+        except httpx.ConnectError, httpx.ConnectTimeout:
             raise Fault("down", f"{self.name} does not answer.") from None
         except httpx.HTTPError as error:
             raise Fault("broken", f"{self.name} dropped the connection ({type(error).__name__}).") from None

@@ -17,7 +17,7 @@ def estimate_tokens(text: str) -> int:
 
 
 @cache
-def _encoding() -> "tiktoken.Encoding":
+def _encoding() -> tiktoken.Encoding:
     import tiktoken
 
     # LiteLLM ships the file that tiktoken would download. Finding the package does not import it.

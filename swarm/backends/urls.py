@@ -18,7 +18,7 @@ def base_url(text: str) -> str:
     try:
         url = httpx.URL(typed if "://" in typed else f"http://{typed}")
         host = url.host
-    except (httpx.InvalidURL, UnicodeError):
+    except httpx.InvalidURL, UnicodeError:
         raise UsageError("The backend's URL cannot be read.", example) from None
     if url.userinfo or url.query:
         remedy = "Leave it out. If it is a key, put it in an environment variable and name that in `key_env`."

@@ -48,7 +48,7 @@ class Baseline(Data):
         known = dict.fromkeys(test.partition("[")[0] for test in self.reach if test not in self.set_aside)
         return [test for test in known if "::" in test and test not in reported and test.partition("::")[0] in files]
 
-    def without_tests_in(self, paths: Collection[str]) -> "Baseline":
+    def without_tests_in(self, paths: Collection[str]) -> Baseline:
         """For files that the user has edited, whose tests they may have removed or skipped."""
         reach = {test: files for test, files in self.reach.items() if test.partition("::")[0] not in paths}
         return self.model_copy(update={"reach": reach | {test: self.reach[test] for test in self.to_fix}})

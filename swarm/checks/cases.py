@@ -32,7 +32,7 @@ class Case(Data):
     def name(self) -> str:
         return self.function.name
 
-    def renamed(self, name: str) -> "Case":
+    def renamed(self, name: str) -> Case:
         return self.model_copy(update={"source": self.source.replace(f"def {self.name}(", f"def {name}(", 1)})
 
 

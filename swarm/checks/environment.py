@@ -59,23 +59,28 @@ class Environment:
         self._lendable = True
 
     @classmethod
-    def own(cls, folder: Path) -> "Environment":
+    def own(cls, folder: Path) -> Environment:
         """Nothing is made until it is used."""
         return cls(folder.resolve() / ENVIRONMENT_PYTHON, folder.resolve())
 
     @classmethod
-    def borrowed(cls, python: Path) -> "Environment":
+    def borrowed(cls, python: Path) -> Environment:
         """`python` is an interpreter or the folder of an environment. It is only ever read."""
         python = python.expanduser()
         python = python / ENVIRONMENT_PYTHON if python.is_dir() else Path(shutil.which(python) or python)
         environment = cls(python.parent.resolve() / python.name, None)  # the last link is what makes it a venv
-        if environment._facts.version < [3, 9]:
+        if environment.version < (3, 9):
             raise UsageError(f"{python} is older than Python 3.9.", "Name a newer one with --python.")
         return environment
 
     @property
     def is_borrowed(self) -> bool:
         return self._folder is None
+
+    @property
+    def version(self) -> tuple[int, int]:
+        major, minor = self._facts.version if self.is_borrowed else sys.version_info[:2]
+        return major, minor
 
     @cached_property
     def python(self) -> Path:
@@ -99,8 +104,7 @@ class Environment:
         has_own = (self.is_borrowed or self.installed) and not await self._absent(["pytest"])
         if has_own or not self._lendable:
             return None
-        version = self._facts.version if self.is_borrowed else sys.version_info[:2]
-        folder = await lend_pytest(self.python, (version[0], version[1]))
+        folder = await lend_pytest(self.python, self.version)
         self._lendable = folder is not None
         return folder
 
@@ -167,7 +171,7 @@ class Environment:
             command = [str(self.python), "-ISBc", _DESCRIBE]
             ran = subprocess.run(command, input=json.dumps(modules).encode(), capture_output=True, timeout=60)
             return _Facts(**json.loads(ran.stdout.splitlines()[-1]))
-        except (OSError, subprocess.TimeoutExpired, ValueError, IndexError, TypeError):
+        except OSError, subprocess.TimeoutExpired, ValueError, IndexError, TypeError:
             remedy = "Name an interpreter or an environment with --python."
             raise UsageError(f"{self.python} is not a working Python 3.", remedy) from None
 

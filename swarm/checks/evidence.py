@@ -46,7 +46,7 @@ class Evidence(BaseModel):
     remarks: list[str] = []
 
     @classmethod
-    def total(cls, parts: Iterable["Evidence"]) -> "Evidence":
+    def total(cls, parts: Iterable[Evidence]) -> Evidence:
         whole = cls()
         for part in parts:
             for name, value in part:

@@ -56,6 +56,11 @@ def distribution_for(module: str) -> str | None:
     return _well_known().get(module.partition(".")[0])
 
 
+def installable(name: str) -> str:
+    """What to install for a name which may be that of an import, as `yaml` is."""
+    return distribution_for(name) or name
+
+
 def requirement_name(package: str) -> str | None:
     """The normal form of the name in `Flask[async]>=3`. None for an option, a URL, a path or anything else."""
     if len(package) > 300 or not (package.isascii() and package.isprintable()):

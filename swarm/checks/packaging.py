@@ -46,7 +46,7 @@ class Supplier:
     async def supply_imports(self, sources: Sources, paths: Iterable[str]) -> None:
         if modules := third_party_imports(sources, paths):
             missing = await self.environment.missing(modules)
-            await self.supply(packages.distribution_for(module) or module for module in missing)
+            await self.supply(map(packages.installable, missing))
 
 
 def third_party_imports(sources: Sources, paths: Iterable[str]) -> list[str]:

@@ -28,7 +28,7 @@ class Probe:
     title: str = ""
 
     @classmethod
-    def of(cls, call: ast.Call) -> "Probe":
+    def of(cls, call: ast.Call) -> Probe:
         return cls(ast.unparse(call), is_edge=False)
 
     @property

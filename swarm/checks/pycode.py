@@ -14,7 +14,8 @@ from swarm.checks.examples import source
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
 
-_ALWAYS_DEFINED = {*dir(builtins), "__file__", "__path__", "__annotations__", "__class__", "WindowsError"}
+_ALWAYS_DEFINED = {*dir(builtins), "__builtins__", "__file__", "__path__", "__annotations__", "__class__"}
+_ALWAYS_DEFINED |= {"WindowsError", "__conditional_annotations__"}  # the latter is the compiler's, for `x: int = 1`
 _FROM_IMPORTS = {
     "abc": "ABC abstractmethod",
     "collections": "ChainMap Counter OrderedDict defaultdict deque namedtuple",

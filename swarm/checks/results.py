@@ -59,7 +59,7 @@ class Progress:
                         self._add(TestResult.model_validate(result), mask)
                     case {"finished": True}:
                         self._finished = True
-            except (ValueError, ValidationError, RecursionError):
+            except ValueError, ValidationError, RecursionError:
                 continue  # cut short by the end of the process
 
     def _add(self, result: TestResult, mask: Callable[[str], str]) -> None:

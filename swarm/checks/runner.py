@@ -112,9 +112,7 @@ class Runner:
         await asyncio.to_thread(user_tools, "python")
 
     @asynccontextmanager
-    async def _prepare(
-        self, program: str, files: Mapping[str, bytes], env: Mapping[str, str]
-    ) -> AsyncIterator["_Check"]:
+    async def _prepare(self, program: str, files: Mapping[str, bytes], env: Mapping[str, str]) -> AsyncIterator[_Check]:
         python = self.environment.python
         lent = [folder] if (folder := await self.environment.lent_pytest()) else []
         tool_folders, tool_paths = await asyncio.to_thread(user_tools, program)

@@ -13,7 +13,7 @@ class Sources:
     changed: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, workspace: Workspace) -> "Sources":
+    def of(cls, workspace: Workspace) -> Sources:
         return cls(workspace, frozenset(workspace.paths()))
 
     @property
@@ -26,7 +26,7 @@ class Sources:
     def read(self, path: str) -> str:
         return self.changed[path] if path in self.changed else self.workspace.read(path)
 
-    def with_changes(self, files: Mapping[str, str]) -> "Sources":
+    def with_changes(self, files: Mapping[str, str]) -> Sources:
         return Sources(self.workspace, self.saved, {**self.changed, **files})
 
     def overlay(self) -> dict[str, bytes]:

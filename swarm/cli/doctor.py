@@ -129,7 +129,7 @@ def _not_downloaded(profile: Profile) -> str | None:
     return None if downloaded(name) else name
 
 
-def _window(client: "Client") -> Finding:
+def _window(client: Client) -> Finding:
     from swarm.backends.preflight import ROOMY_WINDOW, WINDOW_REMEDY
 
     detail = f"{client.window:,} tokens, {counted(client.slots, 'slot')}."
@@ -138,7 +138,7 @@ def _window(client: "Client") -> Finding:
     return Finding("window", "warning", detail, WINDOW_REMEDY)
 
 
-async def _json(client: "Client") -> Finding:
+async def _json(client: Client) -> Finding:
     from swarm.backends.preflight import JSON_PROBLEM, JSON_REMEDY, returns_clean_json
 
     if await returns_clean_json(client):

@@ -63,7 +63,7 @@ def _show_result(project: Project, as_json: bool) -> None:
     try:
         print_json(report_data(project)) if as_json else print_summary(project)
         sys.stdout.flush()
-    except (OSError, SystemExit):  # the latter is Rich's answer to a broken pipe
+    except OSError, SystemExit:  # the latter is Rich's answer to a broken pipe
         discard(sys.stdout)
 
 

@@ -1,7 +1,7 @@
 """The base of swarm's data types, and validation errors that a user can act on."""
 
 import re
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
@@ -18,10 +18,8 @@ class Data(BaseModel):
 # For a choice of words: `Annotated[Literal["a", "b"], ANY_CASE]`.
 ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
-D = TypeVar("D", bound=BaseModel)
 
-
-def validate(kind: type[D], data: Any, source: object) -> D:
+def validate[D: BaseModel](kind: type[D], data: Any, source: object) -> D:
     """Check what a user wrote in `source`, and name the first mistake with its remedy."""
     try:
         return kind.model_validate(data)

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
 
 from swarm.backends import health
 from swarm.backends.messages import PromptTooLong
@@ -20,8 +19,6 @@ from swarm.drafting.writer import window_too_small
 from swarm.project.records import Task
 from swarm.steps.catalog import STEPS
 from swarm.steps.work import Run, Work
-
-T = TypeVar("T")
 
 HANDOFF_TOKENS = 300
 
@@ -88,7 +85,7 @@ class Foreman:
                 await self._ask(error, task)
         return self.task(task).handoff
 
-    async def despite_faults(self, job: Callable[[], Awaitable[T]]) -> T:
+    async def despite_faults[T](self, job: Callable[[], Awaitable[T]]) -> T:
         """For work between tasks, which cannot be skipped."""
         while True:
             try:

@@ -11,15 +11,12 @@ from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from functools import cache
 from itertools import takewhile
-from typing import TypeVar
 
 from swarm.core.config import Process
 from swarm.core.paths import cache_dir
 from swarm.crew.foreman import Foreman
 from swarm.crew.manager import MANAGER, next_task
 from swarm.crew.stages import turns
-
-T = TypeVar("T")
 
 OVERLAP_WINDOW = 4096  # the least that each of two tasks needs
 _QUIET = {
@@ -85,7 +82,7 @@ class _Bridge:
         self._failure: asyncio.Future[object] = self._loop.create_future()
         self._running: set[asyncio.Task[object]] = set()
 
-    def call(self, job: Callable[[], Awaitable[T]]) -> T | None:
+    def call[T](self, job: Callable[[], Awaitable[T]]) -> T | None:
         """From a crew's thread. None once the crew is ending."""
         with suppress(CancelledError, RuntimeError):  # the loop may have closed
             return (
@@ -107,7 +104,7 @@ class _Bridge:
                 task.cancel()
             await asyncio.gather(*self._running, return_exceptions=True)
 
-    async def _guarded(self, job: Callable[[], Awaitable[T]]) -> T | None:
+    async def _guarded[T](self, job: Callable[[], Awaitable[T]]) -> T | None:
         task = asyncio.current_task()
         assert task
         self._running.add(task)

@@ -35,7 +35,7 @@ def _profile(name: str, path: Path) -> str:
     try:
         shape = json.dumps(_sample(json.loads(text)), ensure_ascii=False)
         return f"{heading} has this shape:\n{fenced(shape[:TEXT_CHARACTERS])}"
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return f"{heading} begins:\n{fenced(text[:TEXT_CHARACTERS])}"
 
 
@@ -55,7 +55,7 @@ def _table(text: str) -> str:
         tables = {mark: list(filter(None, csv.reader(io.StringIO(text), delimiter=mark))) for mark in ",;\t|"}
         separator = max(tables, key=lambda mark: _regularity(tables[mark]))
         header, *rows = tables[separator]
-    except (csv.Error, ValueError):
+    except csv.Error, ValueError:
         return f"begins:\n{beginning}"
     columns = (f"{name!r} ({_kind([row[i] for row in rows if len(row) > i])})" for i, name in enumerate(header[:60]))
     listed = ", ".join(columns)[:TEXT_CHARACTERS]

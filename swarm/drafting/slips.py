@@ -7,12 +7,9 @@ examples by chance more often than they mend anything.
 import ast
 import copy
 from collections.abc import Collection, Iterator
-from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from swarm.checks import pycode
-
-Node = TypeVar("Node", bound=ast.AST)
 
 MOST_LINES = 60  # in longer code, one slip is seldom the only one
 _WRAPPERS = ["{}.strip()", "{}.lower()", "{}.upper()", "{}.split()", "sorted({})", "int({})", "str({})", "list({})"]
@@ -47,9 +44,8 @@ def corrections(code: str, symbol: str = "", errors: Collection[str] = ()) -> li
         if isinstance(node, ast.stmt) and _may_be_surplus(node) and not set(errors) & set(pycode.names_in(node)):
             versions.append(pycode.without(code, node))
         for expression in _expressions(node):
-            with suppress(ValueError):  # before Python 3.12, not every f-string can be written down
-                for changed in _changes(expression, is_value=not isinstance(node, ast.Expr)):
-                    versions.append(pycode.replaced(code, expression, ast.unparse(changed)))
+            for changed in _changes(expression, is_value=not isinstance(node, ast.Expr)):
+                versions.append(pycode.replaced(code, expression, ast.unparse(changed)))
     return sorted((each for each in dict.fromkeys(versions) if each != code), key=len)
 
 
@@ -123,7 +119,7 @@ def _others(one: object, families: list[list[Any]]) -> list[Any]:
     return [other for family in families if one in family for other in family if other != one]
 
 
-def _with(node: Node, **fields: object) -> Node:
+def _with[Node: ast.AST](node: Node, **fields: object) -> Node:
     changed = copy.copy(node)
     vars(changed).update(fields)
     return changed

@@ -5,7 +5,7 @@ import hashlib
 import json
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import BaseModel
 
@@ -19,8 +19,6 @@ from swarm.drafting.budget import Budget, BudgetSpent
 from swarm.drafting.prompt import Need, Section, fit, join
 from swarm.project.store import Store
 from swarm.roles.catalog import Role
-
-M = TypeVar("M", bound=BaseModel)
 
 TEMPLATE_TOKENS = 64  # what a chat template adds
 
@@ -78,7 +76,7 @@ class Writer:
         self.store.journal(key, self.round, self.role.name, done, reply.cost_usd, reply.model_dump_json())
         return reply
 
-    async def ask_for(
+    async def ask_for[M: BaseModel](
         self, kind: type[M], unit: str, sections: Sequence[Section], max_tokens: int, attempt: int = 0
     ) -> M:
         """Raises ValueError, with the reason, where the reply is not a `kind`."""

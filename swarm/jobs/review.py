@@ -9,13 +9,15 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from swarm.backends.connect import Models
 from swarm.backends.messages import PromptTooLong
 from swarm.core.errors import UsageError, suggest
 from swarm.core.text import fenced
 from swarm.drafting.budget import Budget
 from swarm.drafting.prompt import Need, Section
-from swarm.drafting.writer import M, Writer
+from swarm.drafting.writer import Writer
 from swarm.jobs.changes import Change, Changes
 from swarm.project.records import Order
 from swarm.project.store import Store
@@ -38,7 +40,7 @@ class _Reviewer(Writer):
 
     unjudged: dict[str, str] = field(default_factory=dict)  # `path:line` -> why
 
-    async def ask_for(
+    async def ask_for[M: BaseModel](
         self, kind: type[M], unit: str, sections: Sequence[Section], max_tokens: int, attempt: int = 0
     ) -> M:
         uncut = [Section(each.text) if each.need == Need.IMPORTANT else each for each in sections]

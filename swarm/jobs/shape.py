@@ -42,7 +42,7 @@ class Shape:
             misfit = best_match(self._validator.iter_errors(data))
             values = json_values(reply)
             ambiguous = len(values) > 1 and sum(map(self._validator.is_valid, values)) > 1
-        except (Unresolvable, RecursionError):
+        except Unresolvable, RecursionError:
             raise UsageError("A `$ref` in the schema leads nowhere, or in a circle.", "Correct it.") from None
         if misfit:
             raise ValueError(f"The reply does not fit the schema: {misfit.json_path}: {shorten(misfit.message, 300)}.")

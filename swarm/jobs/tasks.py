@@ -151,7 +151,7 @@ def parse(text: str, place: str) -> Any:
         curly = text[error.pos : error.pos + 1] in ("“", "”")
         remedy = 'Replace its curly quotes with straight ones (").' if curly else "Correct it."
         return UsageError(f"{place} is not valid JSON: {error.msg} ({where}).", remedy)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return UsageError(f"{place} is nested too deeply, or has too long a number.", "Correct it.")
 
 

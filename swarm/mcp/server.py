@@ -1,15 +1,16 @@
 """swarm's jobs as MCP tools. A tool's docstring is what the caller's model reads of it."""
 
 import asyncio
-from contextlib import chdir
-from pathlib import Path
+from collections.abc import Awaitable, Callable
+from functools import wraps
 from typing import Annotated, Any
 
-from mcp.server.fastmcp import Context, FastMCP
-from mcp.server.session import ServerSession
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from swarm import __version__
 from swarm.core.errors import SwarmError, UsageError
 from swarm.jobs.ask import REPLY_TOKENS, RequestFailed, answer, compose
 from swarm.jobs.folders import locate_folder
@@ -25,11 +26,14 @@ INSTRUCTIONS = (
     " files instead of pasting them, and give a schema. For work that may take over a minute, use `start`."
 )
 
-Call = Context[ServerSession, None, Any]
+Call = Context[None, Any]
 Reply = dict[str, Any]
+Tool = Callable[..., Awaitable[Reply]]
 
 
 class Tools:
+    """All are coroutines: the SDK would run a plain function on a thread, beside the jobs that it reads."""
+
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
 
@@ -60,7 +64,7 @@ class Tools:
         job = ReviewJob(ReviewOrder(kind="review", folder=folder, range=range, role=role), self._desk)
         return dict((await self._see_through(job, call))["results"][0])
 
-    def gate(self, task: str) -> Reply:
+    async def gate(self, task: str) -> Reply:
         """Score whether a task needs a crew (SWARM, SUGGEST) or one agent (DIRECT). It calls no model."""
         if not task.strip():
             raise UsageError("The task is empty.", "Describe it.")
@@ -87,7 +91,7 @@ class Tools:
         await (found := self._desk.job(job)).wait(wait)
         return found.status()
 
-    def results(self, job: str, offset: Annotated[int, Field(ge=0)] = 0) -> Reply:
+    async def results(self, job: str, offset: Annotated[int, Field(ge=0)] = 0) -> Reply:
         """A page of a job's results so far. Ask again from `next_offset` until that is null."""
         return self._desk.job(job).page(offset)
 
@@ -112,14 +116,26 @@ class Tools:
         return page
 
 
-def build_server(desk: Desk) -> FastMCP:
-    with chdir(Path(__file__).parent):  # the SDK reads the `.env` of the current folder, and fails on an odd one
-        server = FastMCP("swarm", INSTRUCTIONS, log_level="WARNING")
+def _explained(tool: Tool) -> Tool:
+    """The SDK tells the caller the text of a ToolError, and of no other."""
+
+    @wraps(tool)
+    async def call(**arguments: Any) -> Reply:
+        try:
+            return await tool(**arguments)
+        except (SwarmError, OSError) as error:
+            raise ToolError(str(error)) from error
+
+    return call
+
+
+def build_server(desk: Desk) -> MCPServer[None]:
+    server = MCPServer[None]("swarm", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
     tools = Tools(desk)
     for reads in (tools.ask, tools.batch, tools.review, tools.gate, tools.status, tools.results):
-        server.add_tool(reads, annotations=ToolAnnotations(readOnlyHint=True))
+        server.add_tool(_explained(reads), annotations=ToolAnnotations(read_only_hint=True))
     for acts in (tools.start, tools.cancel):
-        server.add_tool(acts, annotations=ToolAnnotations(readOnlyHint=False, destructiveHint=False))
+        server.add_tool(_explained(acts), annotations=ToolAnnotations(read_only_hint=False, destructive_hint=False))
     return server
 
 

@@ -65,7 +65,7 @@ class Git:
         return self.ask("merge-base", "--is-ancestor", ancestor, commit) is not None
 
     @contextmanager
-    def worktree(self, place: Path, commit: str) -> Iterator["Worktree"]:
+    def worktree(self, place: Path, commit: str) -> Iterator[Worktree]:
         """On no branch, so that nothing done in it shows in the repository."""
         shared = (self.folder / self.run("rev-parse", "--git-common-dir")).resolve()
         # git can trip over a worktree that another process has only half made.

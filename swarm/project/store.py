@@ -6,16 +6,13 @@ import sqlite3
 import time
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from swarm.core.events import Activity, Command, Event, RequestFinished, RunStarted, TaskStatus
 from swarm.core.schema import Data
 from swarm.project.database import open_database, transaction
 from swarm.project.migrations import MIGRATIONS
 from swarm.project.records import Task, Usage
-
-D = TypeVar("D", bound=Data)
-E = TypeVar("E", bound=Event)
 
 ACTIVITY_SECONDS = 0.25
 
@@ -51,7 +48,7 @@ class Store:
 
     # Shared state: one value a type, stored under the name of its class.
 
-    def get(self, kind: type[D]) -> D | None:
+    def get[D: Data](self, kind: type[D]) -> D | None:
         row = self.db.execute("SELECT value FROM state WHERE key = ?", (kind.__name__,)).fetchone()
         return kind.model_validate_json(row[0]) if row else None
 
@@ -106,7 +103,7 @@ class Store:
         rows = self.db.execute(query, (after, *values, last)).fetchall()
         return [Logged(row["id"], row["time"], _event(row["kind"], row["data"])) for row in reversed(rows)]
 
-    def latest(self, kind: type[E], after: int = 0) -> E | None:
+    def latest[E: Event](self, kind: type[E], after: int = 0) -> E | None:
         return next((event for _, _, event in self.events(after, 1, kind) if isinstance(event, kind)), None)
 
     def count(self, kind: type[Event], after: int = 0) -> int:

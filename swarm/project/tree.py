@@ -58,7 +58,7 @@ def _is_rule(line: str) -> bool:
     """git passes over a line that it cannot use."""
     try:
         GitIgnoreSpec.from_lines([line])
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return False
     return True
 

@@ -154,7 +154,7 @@ def _supporting_files(work: Work, plan: Plan) -> dict[str, str]:
     """What needs no model: the list of packages, for a project whose list is ours to keep."""
     run, sources = work.run, work.sources
     imported = third_party_imports(sources, [file.path for file in plan.files])
-    needed = {packages.distribution_for(module) or module for module in imported} | set(run.supplier.asked_for)
+    needed = {*map(packages.installable, imported), *run.supplier.asked_for}
     needed |= {extra for package in needed for extra in RUN_WITH.get(package, [])}
     listed_now = sources.read("requirements.txt").splitlines()
     missing = sorted(filter(run.supplier.allows, needed - set(map(packages.requirement_name, listed_now))))

@@ -102,7 +102,8 @@ def _validated(proposal: Proposal, work: Work) -> Plan:
     """The goal's own names bind. What can be put right is; the rest raises ValueError."""
     run, sources = work.run, work.sources
     existing = reading.source_files(run, sources)
-    wanted = [name for name in map(packages.requirement_name, proposal.packages) if name and run.supplier.allows(name)]
+    names = filter(None, map(packages.requirement_name, proposal.packages))
+    wanted = list(filter(run.supplier.allows, map(packages.installable, names)))
     files = _files(proposal, work, existing)
     if shadowing := [path for path in files if path not in existing and _shadows(path, wanted)]:
         raise ValueError(f"{shadowing[0]} would hide the module of the same name")

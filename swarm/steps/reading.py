@@ -97,10 +97,11 @@ def plain_plan(run: Run, sources: Sources, files: list[PlannedFile]) -> Plan:
         kind, entry = earlier.plan.kind, earlier.plan.entry
     elif existing and not goal.examples:
         kind = "library"  # nothing says how the user's program starts, so it is tested by importing it
+    frameworks = map(packages.installable, named_frameworks(goal.text))
     return Plan(
         requirements=[each.text for each in goal.requirements],
         contracts=earlier.plan.contracts if earlier else [],
-        packages=list(dict.fromkeys([*(earlier.plan.packages if earlier else []), *named_frameworks(goal.text)])),
+        packages=list(dict.fromkeys([*(earlier.plan.packages if earlier else []), *frameworks])),
         kind=kind,
         files=sorted(files, key=lambda file: file.path == entry and kind != "library"),
         entry=entry,

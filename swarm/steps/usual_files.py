@@ -56,6 +56,7 @@ def _values(work: Work, checker: Checker) -> dict[str, str]:
     install = "COPY requirements.txt .\nRUN pip install --no-cache-dir -r requirements.txt"
     return {
         "name": name,
+        "python": "{}.{}".format(*work.run.supplier.environment.version),
         "requirements": _requirements(work, surface.plan, code),
         "scripts": _scripts(name, surface.plan),
         "contents": _contents(code),
@@ -70,7 +71,7 @@ def _requirements(work: Work, plan: Plan, code: list[str]) -> str:
     """The coder adds whatever else it comes to import."""
     if "requirements.txt" in work.sources:
         return work.sources.read("requirements.txt")
-    needed = {*plan.packages, *(packages.distribution_for(m) or m for m in third_party_imports(work.sources, code))}
+    needed = {*plan.packages, *map(packages.installable, third_party_imports(work.sources, code))}
     needed |= {extra for package in needed for extra in RUN_WITH.get(package, [])}
     return "".join(f"{each}\n" for each in sorted(filter(work.run.supplier.allows, needed))) or "# One a line.\n"
 

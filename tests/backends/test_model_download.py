@@ -88,6 +88,13 @@ async def test_a_download_that_is_cut_short_is_not_taken_for_whole(hub, tmp_path
     assert not list(tmp_path.rglob("*.incomplete"))
 
 
+async def test_an_endless_time_limit_is_no_obstacle(hub, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", f"http://localhost:{hub.server_port}")
+    monkeypatch.setenv("NO_PROXY", "localhost")
+    monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", str(10**9))
+    assert (await models.named_model(SMALL.name, print)).read_bytes() == CONTENT
+
+
 async def test_an_outage_is_no_reason_to_settle_for_a_weaker_model(hub):
     hub.status = 500
     with pytest.raises(BackendError, match=r"Qwen2\.5-Coder-1\.5B.*500"):

@@ -1,6 +1,7 @@
 """Every target here is a file, server or process that the test itself sets up."""
 
 import asyncio
+import ctypes
 import os
 import shutil
 import socket
@@ -24,11 +25,18 @@ DETACH = "import subprocess, sys; subprocess.Popen([sys.executable, '-c', 'impor
 DETACH += "start_new_session=True)\n"
 
 
+def is_supported(sandbox):
+    """The system is asked, not swarm's code: a sandbox that swarm fails to start must fail the tests."""
+    if isinstance(sandbox, Landlock):
+        return ctypes.CDLL(None).syscall(444, None, 0, 1) >= 6  # the version of Landlock
+    trial = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
+    return isinstance(sandbox, Seatbelt) or subprocess.run(trial, capture_output=True).returncode == 0
+
+
 @pytest.fixture(scope="module", params=[Bubblewrap, Landlock] if sys.platform == "linux" else [Seatbelt])
 def sandbox(request):
     found = next((each for each in candidates() if isinstance(each, request.param)), None)
-    # Skipped only if it cannot start at all. One that starts and leaks must fail the tests.
-    if not found or asyncio.run(found.run(["true"], folder=Path(__file__).parent)).exit_code != 0:
+    if not found or not is_supported(found):
         pytest.skip(f"{request.param.name} does not run here")
     return found
 

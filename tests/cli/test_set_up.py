@@ -66,9 +66,9 @@ def test_installed_versions_are_held_to_the_pins(tmp_path, folders, enough):
 
 
 def test_an_unsupported_python_is_told_so():
-    code = f"import runpy, sys; sys.version_info = (3, 14, 0); runpy.run_path({str(ROOT / 'swarm.py')!r})"
+    code = f"import runpy, sys; sys.version_info = (3, 13, 0); runpy.run_path({str(ROOT / 'swarm.py')!r})"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert (done.returncode, done.stderr[:37]) == (2, "swarm needs Python 3.11, 3.12 or 3.13")
+    assert (done.returncode, done.stderr[:32]) == (2, "swarm needs Python 3.14 or later")
 
 
 @pytest.fixture

@@ -6,8 +6,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
-from mcp import ClientSession, StdioServerParameters, stdio_client
-from mcp.shared.memory import create_connected_server_and_client_session
+from mcp import Client, ClientSession, StdioServerParameters, stdio_client
 
 from swarm.core.config import Config
 from swarm.mcp import job as jobs
@@ -30,12 +29,12 @@ class Caller:
 
     async def __call__(self, tool, **arguments):
         result = await self.session.call_tool(tool, arguments)
-        assert not result.isError, result.content
-        return result.structuredContent
+        assert not result.is_error, result.content
+        return result.structured_content
 
     async def refusal(self, tool, **arguments):
         result = await self.session.call_tool(tool, arguments)
-        assert result.isError
+        assert result.is_error
         return result.content[0].text
 
     async def until(self, job, condition):
@@ -61,7 +60,7 @@ async def in_process(folders, answer, **options):
     with ScriptedServer(answer, **options) as server:
         desk = Desk(folders, Config(), server.url)
         try:
-            async with create_connected_server_and_client_session(build_server(desk)) as session:
+            async with Client(build_server(desk)) as session:
                 yield Caller(session, server)
         finally:
             await desk.close()
@@ -76,7 +75,7 @@ async def test_over_stdio_it_runs_a_batch_and_a_project_that_is_cancelled_and_re
         arguments = ["-m", "swarm", "mcp", str(root), "--backend", server.url, "--config", str(tmp_path / "c.toml")]
         command = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ), cwd=checkout)
         async with stdio_client(command, sys.__stderr__) as streams, ClientSession(*streams) as session:
-            await session.initialize()
+            assert "keep each task small" in (await session.initialize()).instructions
             call = Caller(session, server)
             tools = {tool.name for tool in (await session.list_tools()).tools}
             assert tools == {"ask", "batch", "review", "gate", "start", "status", "results", "cancel"}

@@ -37,6 +37,7 @@ def test_a_fault_between_parts_costs_one_repair_and_the_report_shows_the_program
     assert [event.strategy for event in judged(run) if event.strategy != "draft"] == ["repair"]
     repaired = run.read(model.replies["fault"]["path"])
     assert model.fault not in repaired
+    assert job != "snake" or run.read("requirements.txt") == "pygame-ce\n"
     output, product = SHOWN[job]
     assert output in run.project.report.read_text("utf-8")
     if product:

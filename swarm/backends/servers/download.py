@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 from filelock import FileLock
 from huggingface_hub import (
     constants,
@@ -24,6 +24,9 @@ from tqdm import tqdm
 from swarm.backends.servers.models import REFUSED, downloaded, record_path
 from swarm.core.events import Activity, Event, Notice
 from swarm.core.files import write_atomic
+
+# A limit of years, as people set it to mean "none", overflows the timer of the hub's client.
+constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 3600)
 
 CACHE = Path(constants.HF_HUB_CACHE)
 USUAL_QUANTISATIONS = ["Q4_K_M", "Q5_K_M", "Q4_K_S", "Q6_K", "Q4_0", "Q8_0", ""]
@@ -71,7 +74,7 @@ def fetch(name: str) -> Path:
 def _download(repository: str, files: list[str]) -> Path:
     """Into Hugging Face's own cache, where other tools find it too. Returns the first file."""
     missing = {
-        file: get_hf_file_metadata(hf_hub_url(repository, file))
+        file: get_hf_file_metadata(hf_hub_url(repository, file), timeout=constants.HF_HUB_ETAG_TIMEOUT)
         for file in files
         if not isinstance(try_to_load_from_cache(repository, file), str)
     }
@@ -138,7 +141,7 @@ def main(name: str) -> int:
             if not downloaded(name):
                 write_atomic(record, str(fetch(name)).encode())
         return 0
-    except (Unavailable, OSError, httpx.HTTPError) as error:
+    except (Unavailable, OSError, httpx2.HTTPError) as error:
         # A refused file comes wrapped in "not found in the local cache".
         answer = next((e.response for e in (error, error.__cause__) if isinstance(e, HfHubHTTPError)), None)
         reason = f"the hub answered {answer.status_code} {answer.reason_phrase}." if answer else str(error)

@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from typing import TypeVar
 
 from swarm.checks.examples.calls import read_calls
 from swarm.checks.examples.commands import read_commands
@@ -12,8 +11,6 @@ from swarm.checks.examples.kinds import Call, Example, Exchange, ShellStep, Span
 from swarm.checks.examples.prose import blank
 from swarm.checks.examples.transcripts import as_session, read_transcripts
 
-Part = TypeVar("Part", Call, ShellStep, Exchange)
-
 _INVISIBLE = re.compile("\r(?=\n)|^\ufeff")
 
 
@@ -22,7 +19,7 @@ def read_examples(text: str) -> list[Example]:
     examples = sorted(_read(_INVISIBLE.sub("", text)), key=spans_of)
     dropped = [found.start() - count for count, found in enumerate(_INVISIBLE.finditer(text))]
 
-    def moved(part: Part) -> Part:
+    def moved[Part: (Call, ShellStep, Exchange)](part: Part) -> Part:
         start, end = part.span
         return part.model_copy(update={"span": (start + bisect_right(dropped, start), end + bisect_left(dropped, end))})
 

@@ -37,7 +37,7 @@ class _Session:
     plain_calls: list[str] = field(default_factory=list)  # examples that touch no variable
     is_broken: bool = False  # a statement was unreadable, so the state is unknown
 
-    def extend(self, later: "_Session") -> None:
+    def extend(self, later: _Session) -> None:
         self.statements += later.statements
         self.names |= later.names
         self.variables |= later.variables

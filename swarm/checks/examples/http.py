@@ -131,7 +131,7 @@ def _json(text: str, at: int) -> tuple[JsonValue, int] | None:
         return None
     try:
         spelled = json.dumps(value_of(found), ensure_ascii=False, allow_nan=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     return None if _PLACEHOLDER_VALUE.search(spelled) else (json.loads(spelled), found.end)
 

@@ -17,7 +17,7 @@ class Line(NamedTuple):
     def end(self) -> int:
         return self.start + len(self.text)
 
-    def under(self, head: "Line") -> str:
+    def under(self, head: Line) -> str:
         """This line without the indentation that it shares with `head`."""
         return self.indent[len(head.indent) :] + self.text
 

@@ -27,7 +27,7 @@ def parse(source: str) -> ast.Module | None:
         warnings.simplefilter("ignore")  # such as an unknown escape in a string
         try:
             return ast.parse(source)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
+        except SyntaxError, ValueError, RecursionError, MemoryError:
             return None
 
 
@@ -44,7 +44,7 @@ def is_literal(node: ast.expr | None) -> bool:
         return False
     try:
         ast.literal_eval(node)
-    except (ValueError, TypeError, RecursionError, OverflowError):
+    except ValueError, TypeError, RecursionError, OverflowError:
         return False
     return True
 

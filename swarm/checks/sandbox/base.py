@@ -89,7 +89,7 @@ class Sandbox:
 
     @asynccontextmanager
     async def _start(
-        self, argv: Sequence[str], access: Access, variables: dict[str, str], limits: Limits, output: "_Output"
+        self, argv: Sequence[str], access: Access, variables: dict[str, str], limits: Limits, output: _Output
     ) -> AsyncIterator[asyncio.SubprocessTransport]:
         """Leaving the block ends the process tree, as does swarm's death: either closes the warden's lifeline."""
         watched, held = os.pipe()

@@ -67,7 +67,7 @@ def _locate(name: str, search_path: str) -> Path | None:
     offline = {**os.environ, "RUSTUP_AUTO_INSTALL": "0", "GOTOOLCHAIN": "local"}
     try:
         answer = subprocess.run(question, capture_output=True, text=True, timeout=10, cwd=Path.home(), env=offline)
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return Path(found)
     program = Path(answer.stdout.strip(), rest)
     return program if program.is_absolute() and program.is_file() else Path(found)

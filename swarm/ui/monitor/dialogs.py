@@ -1,7 +1,5 @@
 """Small dialogs: a choice among a few, and some words for the crew."""
 
-from typing import TypeVar
-
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
@@ -12,10 +10,8 @@ from textual.widgets import Button, OptionList, Static, TextArea
 from swarm.ui.monitor.paint import painted
 from swarm.ui.words import one_line
 
-T = TypeVar("T")
 
-
-class Dialog(ModalScreen[T | None]):
+class Dialog[T](ModalScreen[T | None]):
     """Escape closes it with no result."""
 
     BINDINGS = [Binding("escape", "dismiss")]

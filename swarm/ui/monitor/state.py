@@ -2,15 +2,13 @@
 
 import time
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from swarm.core import events
 from swarm.project.project import Project
 from swarm.project.records import Order, Outcome, Task, Usage
 from swarm.project.store import Logged, Store, Stretch
 from swarm.ui.words import seconds_on
-
-E = TypeVar("E", bound=events.Event)
 
 KEPT_EVENTS = 300
 KEPT_REQUESTS = 60
@@ -206,5 +204,5 @@ def _place(event: events.Activity | events.RequestFinished) -> tuple[str, str, i
     return event.task, event.unit, event.attempt
 
 
-def _newest(store: Store, kind: type[E], after: int, number: int) -> list[E]:
+def _newest[E: events.Event](store: Store, kind: type[E], after: int, number: int) -> list[E]:
     return [event for _, _, event in store.events(after, number, kind) if isinstance(event, kind)]

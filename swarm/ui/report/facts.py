@@ -30,7 +30,7 @@ class Spent(Data):
     cost_usd: float
 
     @classmethod
-    def on(cls, usage: list[Usage], seconds: float) -> "Spent":
+    def on(cls, usage: list[Usage], seconds: float) -> Spent:
         return cls(
             seconds=round(seconds, 1),
             requests=sum(row.requests for row in usage),

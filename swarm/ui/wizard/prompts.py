@@ -39,7 +39,7 @@ def asking() -> Iterator[Prompts]:
     """Ctrl+C or the end of input raises Interrupted."""
     try:
         yield _best_prompts()
-    except (KeyboardInterrupt, EOFError):
+    except KeyboardInterrupt, EOFError:
         raise cancelled() from None
 
 

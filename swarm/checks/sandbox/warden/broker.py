@@ -6,6 +6,7 @@ no moment in which to swap them.
 """
 # ruff: noqa: PTH101, PTH115, PTH118, PTH123, PTH208
 
+import array  # noqa: F401 (`send_fds` imports it, when the child can no longer read the library)
 import ctypes
 import errno
 import os
@@ -76,7 +77,7 @@ class Broker:
                     self._change(descriptor, second, times=times, follow=not fourth & _AT_SYMLINK_NOFOLLOW)
         except OSError as error:
             return error.errno or errno.ETIMEDOUT
-        except (struct.error, OverflowError, ValueError):
+        except struct.error, OverflowError, ValueError:
             return errno.EINVAL
         return 0
 

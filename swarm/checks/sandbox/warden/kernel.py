@@ -42,7 +42,7 @@ def descendants() -> list[int]:
     for name in filter(str.isdigit, os.listdir("/proc")):
         try:
             parent = int(read_proc(f"{name}/stat").rpartition(b")")[2].split()[1])
-        except (OSError, IndexError):
+        except OSError, IndexError:
             continue
         children.setdefault(parent, []).append(int(name))
     found = children.pop(os.getpid(), [])
