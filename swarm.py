@@ -4,14 +4,16 @@ Standard library only, in syntax that an older Python can read far enough to be 
 """
 
 import os
+import re
 import sys
+from pathlib import Path
 
-if sys.version_info < (3, 14):
+OLDEST = (3, 14)
+
+if sys.version_info < OLDEST:
     sys.stderr.write("swarm needs Python 3.14 or later, and this is " + sys.version.split()[0] + ".\n")
     sys.stderr.write("Run it with one of those, such as: python3.14 swarm.py\n")
     sys.exit(2)
-
-from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
@@ -32,7 +34,7 @@ def main(arguments):
     if testing:
         os.chdir(ROOT)
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each Python that a test starts compiles its imports anew
-        workers = str(min((os.cpu_count() or 1) + 1, 6))  # some tests mostly wait
+        workers = str(min((os.process_cpu_count() or 1) + 1, 6))  # some tests mostly wait
         return become([sys.executable, "-m", "pytest", "-n", workers, "--dist", "worksteal", *arguments[1:]])
 
     from swarm.cli.main import main as run  # the package `swarm/` wins over this file
@@ -61,8 +63,16 @@ def satisfies(versions, pins):
     return all(versions.get(name) in choices for name, choices in allowed.items())
 
 
+def venv_runs():
+    """It has a Python, and one that is not too old."""
+    settings = VENV / "pyvenv.cfg"
+    text = settings.read_text("utf-8") if PYTHON.exists() and settings.exists() else ""
+    version = re.search(r"(?m)^version\w* = (\d+)\.(\d+)", text)
+    return bool(version) and tuple(map(int, version.groups())) >= OLDEST
+
+
 def venv_is_ready(pins):
-    return PYTHON.exists() and not UNFINISHED.exists() and satisfies(in_venv(), pins)
+    return venv_runs() and not UNFINISHED.exists() and satisfies(in_venv(), pins)
 
 
 def set_up(pins):
@@ -105,14 +115,14 @@ def install(pins):
         command = [str(python), "-I", "-m", *map(str, arguments)]
         return subprocess.run(command, check=check, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode
 
-    say(f"installing the packages of {pins.name} in {VENV}. The first time, that is about 1 GB.")
+    say(f"installing the packages of {pins.name} in {VENV}. The first time, that is over 1 GB.")
     again = ["--force-reinstall"] if UNFINISHED.exists() else []  # a package may be only half there
     UNFINISHED.touch()
     pip = ["pip", "install", "--quiet", "--disable-pip-version-check"]
-    if not PYTHON.exists() or "uv" not in in_venv():
-        if PYTHON.exists() and "pip" not in in_venv():  # cut short, or made by uv
+    if not venv_runs() or "uv" not in in_venv():
+        if venv_runs() and "pip" not in in_venv():  # cut short, or made by uv
             run(PYTHON, "ensurepip", check=False)
-        if not PYTHON.exists() or "pip" not in in_venv():  # new, broken, or its Python has been removed
+        if not venv_runs() or "pip" not in in_venv():  # new or broken, or its Python is too old or has been removed
             for folder in (PYTHON.parent, VENV / "lib"):
                 shutil.rmtree(folder, ignore_errors=True)
             run(Path(getattr(sys, "_base_executable", sys.executable)), "venv", VENV)

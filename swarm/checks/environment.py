@@ -17,7 +17,7 @@ from filelock import AsyncFileLock
 
 from swarm.checks.installer import install_wheels, lend_pytest, write_bytecode
 from swarm.checks.packages import requirement_name
-from swarm.checks.sandbox.installs import install_paths
+from swarm.checks.sandbox.installs import base_python, install_paths
 from swarm.core.errors import UsageError
 from swarm.core.files import write_atomic
 from swarm.core.paths import cache_dir
@@ -84,7 +84,7 @@ class Environment:
 
     @cached_property
     def python(self) -> Path:
-        if self._folder and not (self._python.exists() and (self._folder / "installed.txt").exists()):
+        if self._folder and not (self._python.exists() and _stamp(self._folder).exists()):
             _create(self._folder)
         return self._python
 
@@ -184,7 +184,12 @@ def find_python(source_dir: Path) -> Path | None:
 
 def _create(folder: Path) -> None:
     venv.EnvBuilder(clear=True, symlinks=sys.platform != "win32").create(folder)
-    (folder / "installed.txt").touch()  # last, as the sign that the environment is whole
+    _stamp(folder).touch()
+
+
+def _stamp(folder: Path) -> Path:
+    """Made last, as the sign that the environment is whole, and made for the Python that swarm now runs on."""
+    return folder / f"made-{sha256(bytes(base_python()) + sys.version.encode()).hexdigest()[:16]}"
 
 
 def _lock(folder: Path) -> AsyncFileLock:

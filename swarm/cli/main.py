@@ -57,7 +57,9 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def command_parser(name: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(f"swarm {name}", description=COMMANDS[name], allow_abbrev=False)
+    parser = argparse.ArgumentParser(
+        f"swarm {name}", description=COMMANDS[name], allow_abbrev=False, suggest_on_error=True
+    )
     module = importlib.import_module(f"swarm.cli.{name}")
     module.configure(parser)
     parser.set_defaults(main=module.main)

@@ -53,6 +53,17 @@ async def test_an_install_that_was_cut_short_is_undone(environment, tmp_path):
     assert await Environment.own(tmp_path / ".venv").missing(["tiny", "half"]) == ["half"]
 
 
+async def test_an_environment_made_by_another_python_is_made_again(environment, tmp_path, monkeypatch):
+    await environment.install(["tiny"])
+    assert await Environment.own(tmp_path / ".venv").missing(["tiny"]) == []
+
+    monkeypatch.setattr("sys.version", "a later one")
+    upgraded = Environment.own(tmp_path / ".venv")
+
+    assert await upgraded.missing(["tiny"]) == ["tiny"]
+    assert await upgraded.install(["tiny"]) == await upgraded.missing(["tiny"]) == []
+
+
 async def test_a_borrowed_environment_is_never_installed_into(environment, tmp_path):
     assert find_python(tmp_path) is None
     assert environment.python == find_python(tmp_path)

@@ -93,6 +93,19 @@ def test_a_python_that_has_the_pins_is_used_as_it_is(checkout):
     assert not (checkout / ".venv").exists()
 
 
+@pytest.mark.parametrize(
+    ("line", "runs"),
+    [("version = 3.14.0", True), ("version_info = 3.15", True), ("version = 3.9.1", False), ("", False)],
+)
+def test_a_venv_of_an_older_python_is_not_used(checkout, line, runs):
+    script = runpy.run_path(str(checkout / "swarm.py"))
+    script["PYTHON"].parent.mkdir(parents=True)
+    script["PYTHON"].touch()
+    (checkout / ".venv/pyvenv.cfg").write_text(f"home = /usr/bin\n{line}\n")
+
+    assert script["venv_runs"]() == runs
+
+
 def write_wheel(folder, name, files):
     info = f"{name}-1.dist-info"
     files |= {f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n", f"{info}/RECORD": ""}

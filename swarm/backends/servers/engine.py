@@ -11,8 +11,7 @@ import xllamacpp
 
 def threads() -> int:
     """One a physical core, since hyperthreads slow generation down on all but the smallest machines."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(usable, max(psutil.cpu_count(logical=False) or 1, 4))
+    return min(os.process_cpu_count() or 1, max(psutil.cpu_count(logical=False) or 1, 4))
 
 
 def serve(model: str, host: str, port: str, window: str, gpu_layers: str) -> None:
