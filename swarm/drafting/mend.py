@@ -1,4 +1,4 @@
-"""Repairs that need no model: demo code, a near-miss or hidden name, a `main` that nothing calls, a missing import."""
+"""Repairs that need no model: demo code, a wrong or hidden name, an uncalled `main`, a missing import or constant."""
 
 import ast
 import difflib
@@ -7,7 +7,8 @@ import textwrap
 
 from swarm.checks import packages, pycode
 from swarm.checks.surface import Surface
-from swarm.drafting.splice import add_imports, remove
+from swarm.drafting.constants import stated_constants
+from swarm.drafting.splice import add_at_top, remove
 
 _GUARD = 'if __name__ == "__main__":'
 _FRAMEWORK_NAMES = {
@@ -35,8 +36,14 @@ def mend(code: str, path: str, surface: Surface, original: str = "") -> str:
         code = _unhide_methods(fix_names(code, path, surface))
         if path == surface.plan.entry and surface.plan.kind != "library":
             code = _start_properly(code)
+    code = _with_constants(code, stated_constants(surface.plan, path))
     undefined = set(pycode.undefined_names(code)) - set(pycode.undefined_names(original))
-    return add_imports(code, sorted(filter(None, (_import_for(name, code, path, surface) for name in undefined))))
+    return add_at_top(code, sorted(filter(None, (_import_for(name, code, path, surface) for name in undefined))))
+
+
+def _with_constants(code: str, constants: dict[str, str]) -> str:
+    missing = [line for name, line in constants.items() if name not in pycode.bound_names(code)]
+    return code if pycode.syntax_error(code) else add_at_top(code, missing)
 
 
 def _is_demo(node: ast.stmt, public: set[str]) -> bool:

@@ -28,14 +28,15 @@ def merge(old: str, new: str, removable: Collection[str] = ()) -> str:
     return _merge_definitions(old, new, removable)
 
 
-def add_imports(code: str, imports: list[str]) -> str:
-    if not imports:
+def add_at_top(code: str, statements: list[str]) -> str:
+    """After its docstring and its imports."""
+    if not statements:
         return code
     body, lines = pycode.parse(code).body, code.split("\n")
     header = next((index for index, node in enumerate(body) if not _is_import(node) and not _is_text(node)), len(body))
     at = pycode.lines_of(body[header - 1]).stop if header else int(code.startswith("#!"))
     gap = ["", ""] if lines[at : at + 1] not in ([""], []) else []
-    return "\n".join([*lines[:at], *imports, *gap, *lines[at:]])
+    return "\n".join([*lines[:at], *statements, *gap, *lines[at:]])
 
 
 def remove(code: str, nodes: Collection[ast.stmt]) -> str:
@@ -59,7 +60,7 @@ def _merge_definitions(old: str, new: str, removable: Collection[str]) -> str:
     nodes = (node for node in ast.walk(pycode.parse(merged)) if isinstance(node, pycode.Definition))
     merged = remove(merged, [node for node in nodes if node.name in removable and node.name not in sent])
     have = pycode.bound_names(merged)
-    return add_imports(merged, [line for node in after.body if (line := _new_import(node, have))]).rstrip("\n") + "\n"
+    return add_at_top(merged, [line for node in after.body if (line := _new_import(node, have))]).rstrip("\n") + "\n"
 
 
 def _edits(old: str, before: list[ast.stmt], new: str, after: list[ast.stmt]) -> list[_Edit]:
