@@ -1,6 +1,7 @@
 """Picks the command. Each is a module here with `configure(parser)` and `main(args)`, imported only if chosen."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import io
@@ -32,6 +33,7 @@ COMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # or every exit, Ctrl+C too, collects the imports' objects: a second for CrewAI's
     gc.set_threshold(20_000)  # at the default, a tenth of the start goes on looking for garbage among imports
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -1,8 +1,6 @@
 """Runs a crew on a thread, and carries its tasks to the event loop and their errors back."""
 
 import asyncio
-import atexit
-import gc
 import importlib
 import os
 import threading
@@ -37,7 +35,6 @@ def keep_crewai_quiet() -> None:
 def load_crewai() -> Future[object]:
     """Starts the two seconds of its import, which then pass while the model loads and the first tasks work."""
     keep_crewai_quiet()
-    atexit.register(gc.freeze)  # or Python spends over a second of every exit, Ctrl+C too, on collecting its objects
     return _in_thread(lambda: importlib.import_module("swarm.crew.agents"))
 
 

@@ -1,9 +1,10 @@
 """Where a project stands, read with one query, so that a thousand of them can be listed at once."""
 
+import os
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 from swarm.project.migrations import MIGRATIONS
 from swarm.project.project import Project
@@ -32,12 +33,13 @@ class Glance(NamedTuple):
 
 def glance(project: Project) -> Glance:
     """Changes nothing, and never raises for a project that cannot be read."""
-    store = project.root / "_state.db"
+    store = f"{project.root}/_state.db"
     try:
         # Without a write-ahead log nobody has the store open, and SQLite need not set up its shared memory.
-        in_use = Path(f"{store}-wal").exists()
+        in_use = os.path.exists(f"{store}-wal")  # noqa: PTH110
         running = in_use and project.is_running
-        uri = f"{store.absolute().as_uri()}?{'mode=ro' if in_use else 'immutable=1'}"
+        # Not `as_uri`, which is slow to start: it imports an HTTP client.
+        uri = f"file:{quote(os.fsencode(store), safe='')}?{'mode=ro' if in_use else 'immutable=1'}"
         with closing(sqlite3.connect(uri, uri=True, timeout=1)) as db:
             if db.execute("PRAGMA user_version").fetchone()[0] > len(MIGRATIONS):
                 return Glance(project.name, "damaged", problem="it was written by a newer swarm")
