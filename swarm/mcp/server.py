@@ -10,7 +10,6 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from swarm import __version__
 from swarm.core.errors import SwarmError, UsageError
 from swarm.jobs.ask import REPLY_TOKENS, RequestFailed, answer, compose
 from swarm.jobs.folders import locate_folder
@@ -130,7 +129,7 @@ def _explained(tool: Tool) -> Tool:
 
 
 def build_server(desk: Desk) -> MCPServer[None]:
-    server = MCPServer[None]("swarm", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
+    server = MCPServer[None]("swarm", instructions=INSTRUCTIONS, log_level="WARNING")
     tools = Tools(desk)
     for reads in (tools.ask, tools.batch, tools.review, tools.gate, tools.status, tools.results):
         server.add_tool(_explained(reads), annotations=ToolAnnotations(read_only_hint=True))
